@@ -31,6 +31,6 @@ gantry_optimise_whole(gantry_core)
 
 # Code that runs once for each device or program is compiled for size.
 file(GLOB_RECURSE cold_sources CONFIGURE_DEPENDS devices/*.cpp images/*.cpp jit/*.cpp os/linux*.cpp os/windows*.cpp)
-list(FILTER cold_sources EXCLUDE REGEX "/(bundle|context|cubin|elf_sections|offload_binary|selection).cpp$")
+list(FILTER cold_sources EXCLUDE REGEX "/(bundle|context|offload_binary|selection).cpp$")
 set_source_files_properties(${cold_sources} programs/loading.cpp programs/program.cpp
   programs/program_api.cpp support/text.cpp PROPERTIES COMPILE_OPTIONS ${gantry_for_size})

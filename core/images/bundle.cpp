@@ -49,11 +49,11 @@ std::string Bundle::containers_of(const Image& image) {
   return path;
 }
 
-Status Bundle::add(std::string_view bytes, std::string_view triple) {
+Status Bundle::add(std::string_view bytes, const Label& label) {
   if (reader_for(bytes) == nullptr) {
     const size_t count = images.size();
-    if (may_be_oneapi_elf(bytes)) GANTRY_TRY(read_oneapi_elf(bytes, triple, *this));
-    if (images.size() == count) add_image(bytes, recognise(bytes)).container_triple = triple;
+    if (may_be_oneapi_elf(bytes)) GANTRY_TRY(read_oneapi_elf(bytes, label, *this));
+    if (images.size() == count) add_image(bytes, recognise(bytes)).label = label;
     return GANTRY_OK;
   }
   // Linkers join containers end to end, with padding.

@@ -34,7 +34,7 @@ public:
   // The rest is for containers' readers.
 
   // An image, or more containers.
-  Status add(std::string_view bytes, std::string_view triple = {});
+  Status add(std::string_view bytes, const Label& label = {});
   Image& add_image(std::string_view bytes, Format format);
   Status add_compressed(Compression compression, std::string_view packed, uint64_t size);
 

@@ -1,6 +1,7 @@
 // The API for reading images.
 #include "api.hpp"
 #include "images/bundle.hpp"
+#include "images/bytes.hpp"
 #include "images/selection.hpp"
 #include "runtime.hpp"
 #include "support/structs.hpp"
@@ -108,7 +109,7 @@ Status api::image_describe(gantry_bundle bundle, uint32_t image, gantry_image_in
   GANTRY_TRY(access.find(bundle, image));
   const Image& found = *access.image;
   auto& [triple, containers, symbols, listed] = *access.answers;
-  if (triple.empty()) triple = found.triple.empty() ? found.container_triple : found.triple;
+  if (triple.empty()) triple = found.triple.empty() ? text_at(found.label.triple, 0) : found.triple;
   if (containers.empty()) containers = Bundle::containers_of(found);
   return write_result(info,
                       {0, found.version, name_of(found.format), found.target.c_str(),

@@ -63,6 +63,12 @@ Format format_named(std::string_view name);
 // From the first bytes alone.
 Format recognise(std::string_view bytes);
 
+// What a container says of an image. Each text ends at a zero byte, which a search rarely looks
+// for.
+struct Label {
+  std::string_view triple, processor;
+};
+
 // One image, perhaps still compressed, in the caller's buffer.
 struct Image {
   // Fills in what the headers tell. Selection leaves it until an image is of interest.
@@ -78,7 +84,7 @@ struct Image {
   Status read_symbols(std::string_view copy, Symbols& symbols) const;
 
   std::string_view bytes;
-  std::string_view container_triple;
+  Label label;
   uint64_t unpacked_size = 0;
   uint32_t containers = 0; // See Bundle::containers_of.
   Compression compression = Compression::none;

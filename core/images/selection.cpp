@@ -1,5 +1,6 @@
 #include "images/selection.hpp"
 
+#include "images/bytes.hpp"
 #include "jit/jit.hpp"
 #include "support/log.hpp"
 
@@ -28,6 +29,21 @@ Status ask_plugin(const Device& device, Image& image, bool wants_reason, uint32_
   return jit::is_needed(device, image) ? jit::check_helper() : GANTRY_OK;
 }
 
+// A bundle may hold dozens of NVIDIA's images, whose headers are spread over many cache lines.
+// Their labels decide the order in which those are read.
+bool guess_rank(const Device& device, const Image& image, uint32_t& rank) {
+  if (image.is_identified || (image.format != Format::cubin && image.format != Format::ptx))
+    return false;
+  const std::string_view processor = text_at(image.label.processor, 0);
+  if (processor.size() == image.label.processor.size() || !processor.starts_with("sm_"))
+    return false;
+  gantry_image described = for_plugin(image, {});
+  described.target = image.label.processor.data(); // NOLINT(*-stringview-data-usage): see above.
+  described.wants_reason = 0;
+  if (device.backend.image_rank(device.native, &described, &rank) != GANTRY_OK) rank = 0;
+  return true;
+}
+
 std::string needs_of(const Device& device) {
   constexpr std::string_view prefix = GANTRY_PROPERTY_IMAGE_FORMAT;
   std::string needs;
@@ -45,11 +61,12 @@ public:
   Search(const Device& device, std::span<Image> images) : device_(device), images_(images) {}
 
   Status try_images(bool listed, llvm::function_ref<Status(const Image&)> load) {
-    llvm::SmallVector<std::pair<uint32_t, const Image*>, 32> suitable;
+    llvm::SmallVector<std::pair<uint32_t, Image*>, 32> suitable;
     for (Image& image : images_) {
       if (is_listed(device_, image) != listed) continue;
       uint32_t rank = 0;
-      const Status status = ask_plugin(device_, image, false, rank);
+      const Status status =
+          guess_rank(device_, image, rank) ? GANTRY_OK : ask_plugin(device_, image, false, rank);
       if (status == GANTRY_OK) suitable.emplace_back(rank, &image);
       else if (!is_about_the_image(status)) return status;
     }
@@ -58,9 +75,16 @@ public:
       return std::tie(one.first, other.second) < std::tie(other.first, one.second);
     };
     std::ranges::make_heap(suitable, is_worse);
-    for (; !suitable.empty(); suitable.pop_back()) {
+    while (!suitable.empty()) {
       std::ranges::pop_heap(suitable, is_worse);
-      const Image& image = *suitable.back().second;
+      Image& image = *suitable.pop_back_val().second;
+      if (!image.is_identified) {
+        if (uint32_t rank = 0; ask_plugin(device_, image, false, rank) == GANTRY_OK) {
+          suitable.emplace_back(rank, &image);
+          std::ranges::push_heap(suitable, is_worse);
+        }
+        continue;
+      }
       const Status status = load(image);
       if (!is_about_the_image(status)) return status;
       log(GANTRY_LOG_WARNING, "{} refused {}: {}", device_.selector, image.summary(),

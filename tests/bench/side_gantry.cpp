@@ -110,6 +110,7 @@ template <class Side> void run_suite(const bench::Command& command) {
 void time_images([[maybe_unused]] bool on_host) {
 #ifndef _WIN32
   ThroughC side(on_host ? "host" : "cuda");
+  const Queue queue = side.queue(); // As the peers have.
   bench::time_bitcode(side, on_host ? "host" : "nvptx");
   bench::time_bundles(side, on_host ? "so" : GANTRY_BENCH_GPU ".cubin");
 #endif

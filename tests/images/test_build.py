@@ -37,6 +37,14 @@ class Build(Case):
             results.append((self.folder / "out").read_bytes())
         self.assertEqual(*results)
 
+    def test_only_a_source_with_destructors_pays_for_them(self):
+        lifetime = SAXPY.parents[2] / "tests/conformance/lifetime_kernels.cpp"
+        for source in (SAXPY, lifetime):
+            for target in ("ptx", "gfx90a", "nvptx-bitcode"):
+                self.call("gantry", "build", source, "-t", target, "-o", "out")
+                has_them = b"run_destructors" in (self.folder / "out").read_bytes()
+                self.assertEqual(has_them, source == lifetime, target)
+
     def test_options_reach_the_compiler_and_headers_the_depfile(self):
         (self.folder / "my headers").mkdir()
         self.write(

@@ -76,6 +76,7 @@ std::string as_make_target(StringRef path) {
 // Commands that run in turn and leave one file.
 struct Job {
   void run() {
+    log.clear();
     for (const Words& command : commands) {
       // A new one each time: on Windows, another job's compiler may have inherited the last.
       const std::string log_file = result + ".log" + std::to_string(++runs);
@@ -91,12 +92,20 @@ struct Job {
     }
   }
 
-  void run_with_libclc_if_needed() {
+  // libclc slows the compiler, and the means to run destructors slow each load and unload.
+  void run_with_what_it_needs() {
     run();
-    if (!has_failed || libclc_flags.empty() || !StringRef(log).contains("needs libclc")) return;
-    llvm::append_range(commands[0], libclc_flags);
-    log.clear();
-    run();
+    if (has_failed && !libclc_flags.empty() && StringRef(log).contains("needs libclc")) {
+      llvm::append_range(commands[0], libclc_flags);
+      run();
+    }
+    const auto lacks_atexit = [&] {
+      return (has_failed ? StringRef(log) : read_file(result)->getBuffer()).contains("atexit");
+    };
+    if (llvm::is_contained(commands[0], without_destructors) && lacks_atexit()) {
+      std::erase(commands[0], without_destructors);
+      run();
+    }
   }
 
   Words libclc_flags;
@@ -211,7 +220,7 @@ private:
     for (Job& job : jobs)
       pool.async([&] {
         try {
-          if (!has_failed) job.run_with_libclc_if_needed();
+          if (!has_failed) job.run_with_what_it_needs();
         } catch (const std::exception& error) {
           job.failure = error.what();
           job.has_failed = true;

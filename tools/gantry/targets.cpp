@@ -77,7 +77,8 @@ Target gpu(const std::string& triple, const char* libclc) {
   Target target;
   target.triple = triple;
   add_flags(target, "-x c++ --target=" + triple +
-                        " -nogpulib -ffreestanding -fno-use-cxa-atexit -fno-threadsafe-statics");
+                        " -nogpulib -ffreestanding -fno-use-cxa-atexit -fno-threadsafe-statics " +
+                        without_destructors);
   add_libclc(target, libclc);
   return target;
 }

@@ -12,6 +12,8 @@ using Words = std::vector<std::string>;
 // As LLVM's offload binaries number them.
 enum class ImageKind : uint16_t { other = 0, object = 1, bitcode = 2, cubin = 3, ptx = 5 };
 
+inline constexpr const char* without_destructors = "-DGANTRY_WITHOUT_DESTRUCTORS";
+
 struct Target {
   std::string name;
   std::string suffix; // Of a kept image.

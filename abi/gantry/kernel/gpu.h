@@ -32,8 +32,10 @@ namespace gantry {
 
 } // namespace gantry
 
+#ifndef GANTRY_WITHOUT_DESTRUCTORS
 #define GANTRY_HALT trap
 #include "destructors.h"
+#endif
 
 namespace gantry {
 

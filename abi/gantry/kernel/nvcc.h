@@ -2,6 +2,7 @@
 #ifndef GANTRY_KERNEL_NVCC_H
 #define GANTRY_KERNEL_NVCC_H
 
+#include "math_list.h"
 #include "types.h"
 
 #define GANTRY_KERNEL(name, ...) extern "C" __global__ void name(__VA_ARGS__)
@@ -16,12 +17,27 @@
   static_assert(true)
 
 #define GANTRY_BUILTIN_CALL(name, ...) ::name(__VA_ARGS__)
-#define GANTRY_LIBRARY_CALL GANTRY_BUILTIN_CALL
+#define GANTRY_LIBRARY_CALL(name, ...) detail::cuda::name(__VA_ARGS__)
 
 extern __shared__ __align__(16) char gantry_dynamic_shared[];
 
 namespace gantry {
 namespace detail {
+
+namespace cuda {
+#define GANTRY_UNARY(name)                                                                         \
+  template <class T> GANTRY_DEVICE T name(T x) { return ::name(x); }
+#define GANTRY_BINARY(name)                                                                        \
+  template <class T> GANTRY_DEVICE T name(T x, T y) { return ::name(x, y); }
+GANTRY_LIBRARY_MATH(GANTRY_UNARY, GANTRY_BINARY)
+#undef GANTRY_UNARY
+#undef GANTRY_BINARY
+// CUDA's overflows at the largest double, where the other side adds nothing.
+GANTRY_DEVICE double hypot(double x, double y) {
+  if (::fabs(y) < ::fabs(x) * 0x1p-27) return ::fabs(x);
+  return ::fabs(x) < ::fabs(y) * 0x1p-27 ? ::fabs(y) : ::hypot(x, y);
+}
+} // namespace cuda
 
 GANTRY_DEVICE uint32_t pick(dim3 triple, int dimension) {
   return dimension == 0 ? triple.x : dimension == 1 ? triple.y : triple.z;

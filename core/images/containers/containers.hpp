@@ -18,7 +18,7 @@ Status add_bundle_entry(std::string_view id, std::string_view contents, Bundle& 
 
 // These add nothing if the file is not a container.
 bool may_be_oneapi_elf(std::string_view bytes);
-Status read_oneapi_elf(std::string_view bytes, std::string_view triple, Bundle& bundle);
+Status read_oneapi_elf(std::string_view bytes, const Label& label, Bundle& bundle);
 Status read_host_file(std::string_view bytes, Bundle& bundle);
 
 // Containers within containers could otherwise multiply the same bytes at each level.

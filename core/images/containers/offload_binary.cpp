@@ -5,7 +5,7 @@ namespace gantry::core {
 namespace {
 
 constexpr uint32_t known_version = 1;
-constexpr size_t max_triple_size = 200;
+constexpr size_t max_label_size = 200;
 
 struct Header {
   uint32_t magic, version;
@@ -23,15 +23,20 @@ struct StringPair {
   uint64_t key_offset, value_offset;
 };
 
-std::string_view triple_of(std::string_view binary, const Entry& entry) {
-  constexpr std::string_view key("triple", sizeof "triple");
+Label label_of(std::string_view binary, const Entry& entry) {
+  Label label;
   StringPair pair{};
-  for (uint64_t index = 0; index < entry.string_count; ++index)
-    if (read_at(binary, entry.strings_offset + (index * sizeof pair), pair) &&
-        holds_range(binary, pair.key_offset, key.size()) &&
-        std::memcmp(&binary[pair.key_offset], key.data(), key.size()) == 0)
-      return text_at(binary, pair.value_offset, max_triple_size);
-  return {};
+  const auto read = [&]<size_t Size>(const char (&key)[Size], std::string_view& value) {
+    if (holds_range(binary, pair.key_offset, Size) &&
+        std::memcmp(&binary[pair.key_offset], key, Size) == 0 && pair.value_offset < binary.size())
+      value = binary.substr(pair.value_offset, max_label_size);
+  };
+  for (uint64_t index = 0; index < entry.string_count; ++index) {
+    read_at(binary, entry.strings_offset + (index * sizeof pair), pair);
+    read("triple", label.triple);
+    read("arch", label.processor);
+  }
+  return label;
 }
 
 } // namespace
@@ -53,7 +58,7 @@ Status read_offload_binary(std::string_view bytes, Bundle& bundle, uint64_t& len
     return fail(GANTRY_ERROR_INVALID_IMAGE, "the offload binary is inconsistent at image {}",
                 bundle.images.size());
   length = binary.size();
-  return bundle.add(binary.substr(entry.image_offset, entry.image_size), triple_of(binary, entry));
+  return bundle.add(binary.substr(entry.image_offset, entry.image_size), label_of(binary, entry));
 }
 
 } // namespace gantry::core

@@ -32,7 +32,7 @@ Status add_bundle_entry(std::string_view id, std::string_view contents, Bundle& 
   size_t end = 0;
   for (int part = 0; part < 4 && end < triple.size(); ++part) end = triple.find('-', end + 1);
   triple = triple.substr(0, end);
-  return bundle.add(contents, triple.substr(0, triple.find_last_not_of('-') + 1));
+  return bundle.add(contents, {triple.substr(0, triple.find_last_not_of('-') + 1), {}});
 }
 
 Status read_offload_bundle(std::string_view bytes, Bundle& bundle, uint64_t& length) {

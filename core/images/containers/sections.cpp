@@ -50,11 +50,11 @@ bool may_be_oneapi_elf(std::string_view bytes) {
 }
 
 // Native images have such names too.
-Status read_oneapi_elf(std::string_view bytes, std::string_view triple, Bundle& bundle) {
+Status read_oneapi_elf(std::string_view bytes, const Label& label, Bundle& bundle) {
   return bundle.inside(Container::oneapi_elf, [&] {
     return add_elf_sections(
         bytes, [](std::string_view name) { return name.starts_with("__openmp_offload_spirv_"); },
-        [&](std::string_view, std::string_view contents) { return bundle.add(contents, triple); });
+        [&](std::string_view, std::string_view contents) { return bundle.add(contents, label); });
   });
 }
 

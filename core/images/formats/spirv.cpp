@@ -201,7 +201,7 @@ Status identify(Image& image) {
   enum Source : uint8_t { triple, entry_points, capabilities, memory_model };
   std::array<bool, 4> says_kernel{};
   std::array<bool, 4> says_shader{};
-  for (const std::string_view part : split(image.container_triple, '-')) {
+  for (const std::string_view part : split(text_at(image.label.triple, 0), '-')) {
     says_shader[triple] |= part.starts_with("vulkan");
     says_kernel[triple] |= part == "opencl" || part == "amdhsa" || part == "chipstar";
   }
