@@ -1,9 +1,10 @@
 # gantry_add_kernels(NAME SOURCE file (OUTPUT path | EMBED symbol) [TARGETS targets...]
-#                    [IMAGES files...] [OPTIONS flags...] [KEEP_IMAGES])
+#                    [IMAGES files...] [OPTIONS flags...] [KEEP_IMAGES] [PROFILE])
 #
 # Runs `gantry build` on a gantry/kernel.h source whenever that or a header of its changes. TARGETS,
 # by default GANTRY_KERNEL_TARGETS, are those of `gantry build --help`. IMAGES go in as they are, and
-# OPTIONS go to clang. KEEP_IMAGES leaves each compiled image beside the output.
+# OPTIONS go to clang. KEEP_IMAGES leaves each compiled image beside the output, and PROFILE is
+# `--profile`.
 #
 # With OUTPUT, the target NAME makes that file. With EMBED, NAME is a library to link, whose header
 # symbol.h declares the file's bytes as `symbol` and their number as `symbol_size`.
@@ -15,7 +16,7 @@ if(CMAKE_CROSSCOMPILING)
 endif()
 
 function(gantry_add_kernels name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg KEEP_IMAGES "SOURCE;OUTPUT;EMBED" "TARGETS;IMAGES;OPTIONS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "KEEP_IMAGES;PROFILE" "SOURCE;OUTPUT;EMBED" "TARGETS;IMAGES;OPTIONS")
   if(arg_UNPARSED_ARGUMENTS OR NOT arg_SOURCE OR (arg_OUTPUT AND arg_EMBED) OR NOT (arg_OUTPUT OR arg_EMBED))
     message(FATAL_ERROR "gantry_add_kernels takes a SOURCE, and either OUTPUT or EMBED.")
   endif()
@@ -40,6 +41,9 @@ function(gantry_add_kernels name)
   endif()
   if(arg_KEEP_IMAGES)
     list(APPEND flags --keep-images)
+  endif()
+  if(arg_PROFILE)
+    list(APPEND flags --profile)
   endif()
   set(images)
   foreach(image IN LISTS arg_IMAGES)

@@ -27,10 +27,13 @@ target_include_directories(gantry_core SYSTEM PUBLIC ${ZSTD_INCLUDE_DIR} ${LZ4_I
   ${FMT_INCLUDE_DIR})
 target_link_libraries(gantry_core PUBLIC gantry_abi gantry_llvm ${ZSTD_ARCHIVE} ${LZ4_ARCHIVE} ${ZLIB_ARCHIVE}
   Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(gantry_core PUBLIC $<$<PLATFORM_ID:Windows>:dbghelp>)
 gantry_optimise_whole(gantry_core)
 
 # Code that runs once for each device or program is compiled for size.
-file(GLOB_RECURSE cold_sources CONFIGURE_DEPENDS devices/*.cpp images/*.cpp jit/*.cpp os/linux*.cpp os/windows*.cpp)
-list(FILTER cold_sources EXCLUDE REGEX "/(bundle|context|offload_binary|selection).cpp$")
-set_source_files_properties(${cold_sources} programs/loading.cpp programs/program.cpp
-  programs/program_api.cpp support/text.cpp PROPERTIES COMPILE_OPTIONS ${gantry_for_size})
+file(GLOB_RECURSE cold_sources CONFIGURE_DEPENDS devices/*.cpp images/*.cpp jit/*.cpp os/linux*.cpp os/windows*.cpp
+  services/*.cpp tools/*.cpp)
+list(FILTER cold_sources EXCLUDE REGEX "/(bundle|context|mailbox|offload_binary|printing|selection|trace|trace_file).cpp$")
+set_source_files_properties(${cold_sources} memory/access.cpp programs/attended_launch.cpp programs/loading.cpp
+  programs/program.cpp programs/program_api.cpp runtime.cpp support/text.cpp
+  PROPERTIES COMPILE_OPTIONS ${gantry_for_size})

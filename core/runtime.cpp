@@ -22,6 +22,7 @@ void Runtime::close() {
   copy_team.stop();
   threads.stop();
   retirement.collect();
+  tools.finish();
   busy_queues.clear();
   graphs.clear();
   events.clear();

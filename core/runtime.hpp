@@ -10,6 +10,7 @@
 #include "queues/watcher.hpp"
 #include "support/handles.hpp"
 #include "support/thread_pool.hpp"
+#include "tools/tools.hpp"
 
 #include <gantry/api/base.h>
 
@@ -40,6 +41,7 @@ struct Runtime {
   HandleTable<gantry_platform, Platform, HandleKind::platform> platforms;
   HandleTable<gantry_plugin, Plugin, HandleKind::plugin> plugins;
 
+  Tools tools;
   PluginSet plugin_set;
   AddressMap addresses;
   BusyQueues busy_queues;
@@ -52,6 +54,10 @@ struct Runtime {
 };
 
 inline std::atomic<Runtime*> current_runtime{nullptr};
+
+// The reasons for which an API call cannot go straight to its function. Having no runtime, or one
+// with tools, counts as one; so does each call of the application's that a kernel waits for.
+inline std::atomic<uint32_t> detours{1};
 
 inline Runtime& runtime() { return *current_runtime.load(std::memory_order_relaxed); }
 

@@ -8,11 +8,15 @@ namespace {
 using namespace gantry;
 
 template <class Call> GANTRY_INLINE gantry_status guarded(const char* name, const Call& call) {
-  const bool is_started = core::current_runtime.load(std::memory_order_acquire) != nullptr &&
-                          !core::os::is_process_ending();
-  const gantry_status status = is_started ? core::catching(call) : loader::reject_unstarted();
-  if (status != GANTRY_OK) [[unlikely]]
-    return loader::note_failure(name, status);
+  int64_t detour = 0;
+  if (core::detours.load(std::memory_order_acquire) != 0 || core::os::is_process_ending())
+      [[unlikely]] {
+    detour = loader::begin_detour();
+    if (detour == 0) return loader::refuse_call(name);
+  }
+  const gantry_status status = core::catching(call);
+  if ((status | detour) != 0) [[unlikely]]
+    return loader::end_call(name, detour, status);
   return GANTRY_OK;
 }
 

@@ -4,7 +4,12 @@
 #include "discovery.hpp"
 #include "opened_plugins.hpp"
 #include "runtime.hpp"
+#include "services/responder.hpp"
 #include "support/log.hpp"
+#include "tools/checker.hpp"
+#include "tools/trace.hpp"
+
+#include <cstdlib>
 
 namespace gantry::loader {
 namespace {
@@ -16,6 +21,7 @@ struct Process {
   std::mutex mutex;
   uint64_t starts = 0;
   OpenedPlugins plugins;
+  std::unique_ptr<core::Trace> trace;
 };
 
 std::atomic<Process*> current_process{nullptr};
@@ -24,6 +30,7 @@ bool is_unstarted_child = false;
 // The parent's threads are gone, perhaps with locks held, so the child leaves its state alone.
 void abandon_after_fork() {
   is_unstarted_child = core::current_runtime.exchange(nullptr) != nullptr || is_unstarted_child;
+  core::detours = 1;
   current_process = nullptr;
   core::disown_handles_after_fork();
 }
@@ -37,6 +44,29 @@ Process& process() {
     if (current_process.compare_exchange_strong(none, fresh.get())) std::ignore = fresh.release();
   }
   return *current_process;
+}
+
+Status reject_call() noexcept {
+  if (core::os::is_process_ending())
+    return core::record_failure(GANTRY_ERROR_NOT_STARTED, 0,
+                                "the process is ending, and Windows has stopped Gantry's threads");
+  if (is_unstarted_child)
+    return core::record_failure(GANTRY_ERROR_FORKED, 0,
+                                "this process is a fork, and inherits nothing of Gantry; call "
+                                "gantry_start and create new objects");
+  if (core::Responder::is_in_service())
+    return core::record_failure(GANTRY_ERROR_WOULD_DEADLOCK, 0,
+                                "a function that a kernel waits for cannot call Gantry");
+  return core::record_failure(GANTRY_ERROR_NOT_STARTED, 0,
+                              "Gantry is not started; call gantry_start first");
+}
+
+void conclude_trace() {
+  if (const Process* state = current_process; state != nullptr && state->trace)
+    static_cast<void>(core::catching([&] {
+      state->trace->conclude();
+      return GANTRY_OK;
+    }));
 }
 
 Status create_runtime() {
@@ -58,13 +88,18 @@ Status create_runtime() {
   GANTRY_TRY(runtime->cache.configure());
   runtime->jit_helper = core::os::own_folder() / GANTRY_JIT_HELPER;
   GANTRY_TRY(runtime->plugin_set.list_files(*runtime));
+  GANTRY_TRY(runtime->tools.configure(process().trace));
+  static std::atomic<bool> watches_exit{false};
+  if (process().trace && !watches_exit.exchange(true)) std::ignore = std::atexit(conclude_trace);
+  const bool has_tools = runtime->tools.are_on;
   core::current_runtime = runtime.release();
+  core::detours = has_tools ? 1 : 0;
   is_unstarted_child = false;
   return GANTRY_OK;
 }
 
 Status start() {
-  if (core::os::is_process_ending()) return reject_unstarted();
+  if (core::os::is_process_ending()) return reject_call();
   core::os::stay_loaded();
   Process& state = process();
   const std::lock_guard guard(state.mutex);
@@ -75,36 +110,24 @@ Status start() {
 
 Status shutdown() {
   if (core::os::is_process_ending()) return GANTRY_OK;
+  if (core::Responder::is_in_service()) return reject_call();
   Process& state = process();
   std::unique_lock lock(state.mutex);
-  if (state.starts == 0) return reject_unstarted();
+  if (state.starts == 0) return reject_call();
   if (state.starts == 1) {
     // Host functions may start Gantry themselves, so they run without the lock.
     lock.unlock();
     GANTRY_TRY(core::runtime().finish_all_work());
     lock.lock();
-    if (state.starts == 0) return reject_unstarted();
+    if (state.starts == 0) return reject_call();
   }
   if (state.starts == 1) {
     core::runtime().close();
+    core::detours = 1;
     delete core::current_runtime.exchange(nullptr);
   }
   --state.starts;
   return GANTRY_OK;
-}
-
-} // namespace
-
-Status reject_unstarted() noexcept {
-  if (core::os::is_process_ending())
-    return core::record_failure(GANTRY_ERROR_NOT_STARTED, 0,
-                                "the process is ending, and Windows has stopped Gantry's threads");
-  if (is_unstarted_child)
-    return core::record_failure(GANTRY_ERROR_FORKED, 0,
-                                "this process is a fork, and inherits nothing of Gantry; call "
-                                "gantry_start and create new objects");
-  return core::record_failure(GANTRY_ERROR_NOT_STARTED, 0,
-                              "Gantry is not started; call gantry_start first");
 }
 
 Status note_failure(const char* function, Status status) noexcept {
@@ -112,6 +135,30 @@ Status note_failure(const char* function, Status status) noexcept {
     core::log(GANTRY_LOG_ERROR, "gantry_{}: {}: {}", function, core::api::status_name(status),
               core::failure_message());
   if (status == GANTRY_TIMEOUT) core::record_failure(status, 0, "the work is not done yet");
+  return status;
+}
+
+} // namespace
+
+int64_t begin_detour() noexcept {
+  const core::Runtime* runtime = core::current_runtime.load(std::memory_order_acquire);
+  if (runtime == nullptr || core::os::is_process_ending() || core::Responder::is_in_service())
+    return 0;
+  return runtime->tools.trace != nullptr ? core::Trace::begin_call() : 1;
+}
+
+Status refuse_call(const char* function) noexcept { return note_failure(function, reject_call()); }
+
+Status end_call(const char* function, int64_t detour, Status status) noexcept {
+  const core::Tools& tools = core::runtime().tools;
+  if (tools.trace != nullptr) tools.trace->end_call(function, detour, status);
+  if (status == GANTRY_OK) return status;
+  note_failure(function, status);
+  if (tools.checker)
+    static_cast<void>(core::catching([&] {
+      tools.checker->explain(function, status);
+      return GANTRY_OK;
+    }));
   return status;
 }
 

@@ -5,10 +5,11 @@
 
 namespace gantry::loader {
 
-// The error for a call while there is no runtime.
-core::Status reject_unstarted() noexcept;
+// For a call while there are core::detours. 0 means that it has to be refused.
+int64_t begin_detour() noexcept;
+core::Status refuse_call(const char* function) noexcept;
 
-// Logs a failed call, and returns its status.
-core::Status note_failure(const char* function, core::Status status) noexcept;
+// For a call that has failed, or has begun with a detour. Returns `status`.
+core::Status end_call(const char* function, int64_t detour, core::Status status) noexcept;
 
 } // namespace gantry::loader

@@ -11,7 +11,8 @@ function(add_test_with name settings)
     return()
   endif()
   add_test(NAME ${name} COMMAND ${ARGN})
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT "GANTRY_CACHE_MIB=0;${settings}")
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT
+    "GANTRY_CACHE_MIB=0;PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/support;PYTHONDONTWRITEBYTECODE=1;${settings}")
 endfunction()
 
 # `filter` is Catch2's. The test fails if more than `unsupported` runs are.
@@ -28,6 +29,12 @@ function(add_bitcode_test name unsupported)
   endif()
   add_test_with(conformance.${name}.bitcode "${with_cache};${ARGN}" gantry-conform
                 --max-unsupported=${unsupported} --kernels=${kernels}/bitcode [programs],[language])
+endfunction()
+
+# Traces, checks, recordings and profiles. The arguments include GANTRY_DEVICES.
+function(add_tool_tests name)
+  add_test_with(tools.${name} "BUILD=${PROJECT_BINARY_DIR};LLVM_PROFDATA=${GANTRY_LLVM_PROFDATA};${ARGN}"
+                ${Python3_EXECUTABLE} -m unittest discover -s ${PROJECT_SOURCE_DIR}/tests/tools)
 endfunction()
 
 function(add_steady_state_test name)

@@ -24,6 +24,7 @@
 #include "api/properties.h"
 #include "api/queue.h"
 #include "api/runtime.h"
+#include "api/services.h"
 #include "api/status.h"
 #include "api/table.h"
 

@@ -17,7 +17,8 @@
 //   fence()                             orders this work-item's memory for the whole device
 //   relax()                             goes in a loop that waits for another group
 //   trap()                              ends the kernel and fails its queue; not in SPIR-V
-// and, in gantry::detail, the primitives that atomics.h, bits.h, math.h and sub_group.h list.
+// and, in gantry::detail, the primitives that atomics.h, bits.h, math.h, sending.h and sub_group.h
+// list.
 #ifndef GANTRY_KERNEL_H
 #define GANTRY_KERNEL_H
 
@@ -34,6 +35,7 @@
 #include "kernel/atomics.h"
 #include "kernel/bits.h"
 #include "kernel/math.h"
+#include "kernel/services.h"
 #include "kernel/sub_group.h"
 
 namespace gantry {

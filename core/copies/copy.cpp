@@ -4,6 +4,7 @@
 #include "copies/transfer.hpp"
 #include "queues/submission.hpp"
 #include "support/structs.hpp"
+#include "tools/lane.hpp"
 
 namespace gantry::core {
 namespace {
@@ -33,6 +34,23 @@ Status copy_elsewhere(const Copy& copy) {
 // later step starts. Such memory can therefore be read while the device still works, except here.
 bool must_wait_to_read(const Timeline& timeline, const Place& from) {
   return timeline.is_shared || from.is_partly_pinned;
+}
+
+Lane::Label label_of(const Copy& copy) {
+  const auto is_on_device = [](const Place& place) {
+    return place.owner != nullptr && place.kind != GANTRY_MEMORY_PINNED;
+  };
+  const char* name = is_on_device(copy.to) ? "Copy to device" : "Copy on host";
+  if (is_on_device(copy.from)) name = is_on_device(copy.to) ? "Copy on device" : "Copy to host";
+  if (is_on_device(copy.to) && is_on_device(copy.from) && copy.to.owner != copy.from.owner)
+    name = "Copy between devices";
+  return {"copy", name, copy.box.bytes()};
+}
+
+GANTRY_COLD Status submit_traced(Submission& submission, const Copy& copy, Route way) {
+  return submission.queue->lane->submit(
+      submission, label_of(copy), way != Route::direct,
+      {[copy](Stream& stream) { return copy.run(stream); }, staged_span(copy.box)});
 }
 
 Status submit_box(Submission& submission, const Box& box) {
@@ -73,6 +91,8 @@ Status Copy::run(Stream& stream) const {
 Status Copy::submit(Submission& submission) const {
   Queue& queue = *submission.queue;
   const Route way = route(queue.context, to, from);
+  if (queue.lane) [[unlikely]]
+    return submit_traced(submission, *this, way);
   if (way == Route::direct)
     return submission.submit(
         [whole = box](Stream& stream) { return copy_directly(stream, whole); });

@@ -4,6 +4,7 @@
 #include "copies/copy.hpp"
 #include "copies/transfer.hpp"
 #include "queues/submission.hpp"
+#include "tools/lane.hpp"
 
 namespace gantry::core {
 namespace {
@@ -68,13 +69,16 @@ Status Fill::set(void* target, uint64_t bytes, const void* given_pattern, uint64
 }
 
 Status Fill::submit(Submission& submission) const {
-  if (!submission.queue->has_backlog()) {
+  Queue& queue = *submission.queue;
+  if (!queue.has_backlog() && !queue.lane) {
     const Status status =
-        submission.queue->run_now([&](Stream& stream) { return fill_natively(stream, *this); });
+        queue.run_now([&](Stream& stream) { return fill_natively(stream, *this); });
     if (status != GANTRY_ERROR_UNSUPPORTED) return status;
   }
-  return submission.defer({[*this](Stream& stream) { return run_fill(stream, *this); },
-                           staged_span(first_copy(*this).box) + 1});
+  Step step{[*this](Stream& stream) { return run_fill(stream, *this); },
+            staged_span(first_copy(*this).box) + 1};
+  return queue.lane ? queue.lane->submit(submission, {"fill", "Fill", size}, true, std::move(step))
+                    : submission.defer(std::move(step));
 }
 
 Status api::fill(gantry_queue queue, void* to, uint64_t size, const void* pattern,

@@ -48,9 +48,10 @@ Status locate(const void* pointer, uint64_t size, const char* name, Place& place
     }
     // What follows registered memory is the application's own.
     if (found.origin != GANTRY_ORIGIN_REGISTERED)
-      return fail(GANTRY_ERROR_OUT_OF_RANGE,
-                  "`{}` needs {} bytes from offset {} of an allocation of {} bytes at {}", name,
-                  size, offset, found.size, static_cast<void*>(found.base));
+      return blame(pointer,
+                   fail(GANTRY_ERROR_OUT_OF_RANGE,
+                        "`{}` needs {} bytes from offset {} of an allocation of {} bytes at {}",
+                        name, size, offset, found.size, static_cast<void*>(found.base)));
   }
   if (size > PTRDIFF_MAX || reinterpret_cast<uintptr_t>(pointer) > UINTPTR_MAX - size)
     return fail(GANTRY_ERROR_OUT_OF_RANGE, "the {} bytes at `{}` ({}) are not a range of memory",

@@ -84,6 +84,7 @@ Status Backend::adopt(const gantry_backend* table) {
       copy_extension<gantry_occupancy_extension>(*this, GANTRY_EXTENSION_OCCUPANCY, occupancy));
   GANTRY_TRY(copy_extension<gantry_peer_extension>(*this, GANTRY_EXTENSION_PEER, peer));
   GANTRY_TRY(copy_extension<gantry_pin_extension>(*this, GANTRY_EXTENSION_PIN, pin));
+  GANTRY_TRY(copy_extension<gantry_place_extension>(*this, GANTRY_EXTENSION_PLACE, place));
   GANTRY_TRY(copy_extension<gantry_prefetch_extension>(*this, GANTRY_EXTENSION_PREFETCH, prefetch));
   return copy_extension<gantry_usage_extension>(*this, GANTRY_EXTENSION_USAGE, usage);
 }

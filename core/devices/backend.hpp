@@ -43,6 +43,7 @@ struct Backend : gantry_backend {
   std::optional<gantry_marks_extension> marks;
   std::optional<gantry_names_extension> names;
   std::optional<gantry_occupancy_extension> occupancy;
+  std::optional<gantry_place_extension> place;
   std::optional<gantry_native_extension> native;
   std::optional<gantry_graphs_extension> graphs;
 

@@ -8,7 +8,7 @@ Context::Context(Device& owner, const Limits& device_limits, Native created)
     : device(owner), backend(owner.backend), limits(device_limits), native_(std::move(created)),
       pools_{Pool(*this, GANTRY_MEMORY_DEVICE), Pool(*this, GANTRY_MEMORY_PINNED),
              Pool(*this, GANTRY_MEMORY_SHARED)},
-      staging_(*this) {}
+      staging_(*this), access_(*this) {}
 
 Context::~Context() = default;
 
@@ -22,11 +22,7 @@ bool Context::reaches(Context& owner, gantry_memory_kind kind) {
 }
 
 Status Context::side_stream(Stream*& stream) {
-  if (!side_stream_ || side_stream_->timeline().has_failed()) {
-    std::shared_ptr<Timeline> timeline;
-    GANTRY_TRY(Timeline::create(*this, timeline));
-    side_stream_ = std::make_unique<Stream>(std::move(timeline), nullptr);
-  }
+  GANTRY_TRY(Stream::renew(*this, side_stream_));
   stream = side_stream_.get();
   return GANTRY_OK;
 }

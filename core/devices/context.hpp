@@ -3,6 +3,7 @@
 
 #include "copies/staging.hpp"
 #include "devices/device.hpp"
+#include "memory/access.hpp"
 #include "memory/pool.hpp"
 
 #include <map>
@@ -27,6 +28,7 @@ public:
   [[nodiscard]] std::string_view name() const { return device.selector; }
   Pool& pool(gantry_memory_kind kind) { return pools_[kind - 1]; }
   Staging& staging() { return staging_; }
+  MemoryAccess& access() { return access_; }
 
   // Whether this device's copies reach that kind of memory of another device.
   bool reaches(Context& owner, gantry_memory_kind kind);
@@ -47,6 +49,7 @@ private:
   Native native_; // Before everything that is made in it.
   std::array<Pool, 3> pools_;
   Staging staging_;
+  MemoryAccess access_;
   std::unique_ptr<Stream> side_stream_;
   std::mutex peers_mutex_;
   std::map<std::pair<Context*, gantry_memory_kind>, bool> peers_;

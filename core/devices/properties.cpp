@@ -66,6 +66,12 @@ Limits Properties::complete() {
   limits.pinned_memory = settle(GANTRY_PROPERTY_PINNED_MEMORY, 1) != 0;
   limits.shared_memory = settle(GANTRY_PROPERTY_SHARED_MEMORY, 1) != 0;
   limits.shared_memory_moves_whole = number(GANTRY_PROPERTY_SHARED_MEMORY_MOVES_WHOLE, 0) != 0;
+  if (find(GANTRY_PROPERTY_SERVICES) == nullptr)
+    set_text(GANTRY_PROPERTY_SERVICES,
+             limits.pinned_memory ? "printf assert malloc call_host" : "");
+  const std::string& services = find(GANTRY_PROPERTY_SERVICES)->text;
+  limits.serves_kernels = !services.empty();
+  limits.serves_malloc = services.find("malloc") != std::string::npos;
   return limits;
 }
 

@@ -31,6 +31,7 @@ struct Limits {
   bool shares_host_memory = false;
   bool pinned_memory = false, shared_memory = false;
   bool shared_memory_moves_whole = false;
+  bool serves_kernels = false, serves_malloc = false;
 };
 
 class Properties {

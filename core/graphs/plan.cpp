@@ -1,6 +1,8 @@
 #include "graphs/plan.hpp"
 
+#include "programs/attended_launch.hpp"
 #include "queues/submission.hpp"
+#include "services/server.hpp"
 
 namespace gantry::core {
 namespace {
@@ -15,6 +17,7 @@ Status check_unchanged(const Place& recorded, const Place& now, const void* poin
 } // namespace
 
 bool Plan::add_to(NativeGraph::Builder& builder, const GraphNode& node) const {
+  if (runtime().tools.are_on) return false; // They have to see each node.
   if (const auto* launch = std::get_if<RecordedLaunch>(&node)) {
     if (launch->shape.flags != 0) return false;
     builder.add_launch(*launch->target.kernel, launch->shape);
@@ -49,6 +52,10 @@ Status Plan::build(const std::byte* arguments) {
     const auto launch = std::find_if(first, end, [](const GraphNode& node) {
       return std::holds_alternative<RecordedLaunch>(node);
     });
+    for (const GraphNode& node : std::span(launch, end))
+      if (const auto* each = std::get_if<RecordedLaunch>(&node);
+          each != nullptr && each->target.program->server)
+        part.servers.insert(each->target.program->server.get());
     if (launch != end) part.offset = std::get<RecordedLaunch>(*launch).offset;
     const Status status = part.graph.create(context_, builder, arguments + part.offset);
     if (status == GANTRY_ERROR_UNSUPPORTED) {
@@ -82,15 +89,24 @@ Status Plan::check_memory() const {
 Status Plan::submit(Submission& submission, Part& part, const GraphArguments& arguments) {
   if (const auto* copy = std::get_if<Copy>(part.node)) return copy->submit(submission);
   if (const auto* fill = std::get_if<Fill>(part.node)) return fill->submit(submission);
-  return submission.submit([plan = shared_from_this(), &part, arguments](Stream& stream) {
-    // Past the batcher, which must not learn of kernels that only this graph keeps alive.
-    if (const auto* launch = std::get_if<RecordedLaunch>(part.node))
-      return stream.backend().queue_launch(stream.next(), launch->target.kernel->native,
-                                           &launch->shape, arguments->data() + launch->offset);
-    gantry_backend_queue* native = stream.next();
-    const std::lock_guard guard(part.mutex);
-    return part.graph.replay(native, arguments->data() + part.offset);
-  });
+  if (const auto* launch = std::get_if<RecordedLaunch>(part.node);
+      launch != nullptr && launch->target.kernel->is_attended) {
+    const Kernel& kernel = *launch->target.kernel;
+    const std::byte* block = arguments->data() + launch->offset;
+    return submit_attended(submission, kernel, launch->shape, {block, block + kernel.block_size},
+                           &launch->target);
+  }
+  return submission.submit(
+      [plan = shared_from_this(), &part, arguments, &queue = *submission.queue](Stream& stream) {
+        // Past the batcher, which must not learn of kernels that only this graph keeps alive.
+        if (const auto* launch = std::get_if<RecordedLaunch>(part.node))
+          return stream.backend().queue_launch(stream.next(), launch->target.kernel->native,
+                                               &launch->shape, arguments->data() + launch->offset);
+        for (Server* server : part.servers) GANTRY_TRY(server->expect(queue, stream));
+        gantry_backend_queue* native = stream.next();
+        const std::lock_guard guard(part.mutex);
+        return part.graph.replay(native, arguments->data() + part.offset);
+      });
 }
 
 Status Plan::replay(gantry_queue queue, const GraphArguments& arguments) {

@@ -37,6 +37,7 @@ private:
     size_t offset = 0;
     std::mutex mutex;
     NativeGraph graph;
+    std::set<Server*> servers; // Of the graph's kernels.
   };
 
   bool add_to(NativeGraph::Builder& builder, const GraphNode& node) const;

@@ -72,7 +72,9 @@ bool is_internal_symbol(std::string_view name) {
   return name.find("$device$") != std::string_view::npos || name.starts_with("amdgcn.device.") ||
          name.starts_with("__init_array_") || name.starts_with("__fini_array_") ||
          name.starts_with("__hip_cuid_") || name.starts_with("llvm.") ||
-         name.starts_with("_ZN6gantry6detail") || name.starts_with("$") || name.starts_with(".");
+         name.starts_with("__profc_") || name.starts_with("__profd_") ||
+         name.starts_with("__llvm_") || name.starts_with("_ZN6gantry6detail") ||
+         name.starts_with("$") || name.starts_with(".");
 }
 
 Status Image::identify() {

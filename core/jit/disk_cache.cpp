@@ -91,7 +91,7 @@ void DiskCache::store(const CacheKey& key, std::string_view value, std::string_v
   std::error_code error = os::make_private_folder(folder_);
   if (!error) error = os::write_private_file(folder_ / key.name(), entry);
   if (error)
-    log(GANTRY_LOG_WARNING, "cannot cache in {}: {}", os::text_of(folder_), error.message());
+    log(GANTRY_LOG_WARNING, "cannot cache in {}: {}", os::text_of(folder_), os::text_of(error));
   trim();
 }
 

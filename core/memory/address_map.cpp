@@ -100,17 +100,19 @@ Status AddressMap::find(const void* pointer, Allocation& allocation) {
   allocation = {};
   if (block.region == nullptr && !was_released(pointer)) return GANTRY_OK;
   if (block.region == nullptr || tenant.size() == 0)
-    return fail(
-        GANTRY_ERROR_INVALID_POINTER, "{} points into memory that has been freed{}", pointer,
-        block.region == nullptr ? ", or into new device memory that needs gantry_memory_adopt"
-                                : "");
+    return blame(pointer, fail(GANTRY_ERROR_INVALID_POINTER,
+                               "{} points into memory that has been freed{}", pointer,
+                               block.region == nullptr
+                                   ? ", or into new device memory that needs gantry_memory_adopt"
+                                   : ""));
   const Region& region = *block.region;
   allocation = {&region.context, region.kind,      region.origin,  tenant.start_in(block.start()),
                 tenant.size(),   region.is_pinned, tenant.serial()};
-  if (std::cmp_greater_equal(static_cast<const std::byte*>(pointer) - allocation.base,
-                             allocation.size))
-    return fail(GANTRY_ERROR_OUT_OF_RANGE, "{} is just outside the allocation of {} bytes at {}",
-                pointer, allocation.size, static_cast<void*>(allocation.base));
+  if (static_cast<uint64_t>(static_cast<const std::byte*>(pointer) - allocation.base) >=
+      allocation.size)
+    return blame(pointer, fail(GANTRY_ERROR_OUT_OF_RANGE,
+                               "{} is just outside the allocation of {} bytes at {}", pointer,
+                               allocation.size, static_cast<void*>(allocation.base)));
   return GANTRY_OK;
 }
 
@@ -119,7 +121,7 @@ bool AddressMap::overlaps(const void* pointer, uint64_t size) {
   return is_taken(pointer, size);
 }
 
-Status AddressMap::vacate(const void* pointer, Block& block) {
+Status AddressMap::vacate(const void* pointer, Block& block, uint64_t& size) {
   Shard& shard = shards_[this_shard()];
   const std::lock_guard guard(shard.lock);
   block = block_at(shard, pointer);
@@ -132,6 +134,7 @@ Status AddressMap::vacate(const void* pointer, Block& block) {
                 pointer);
   Tenant tenant = block.tenant().load(std::memory_order_relaxed);
   void* start = tenant.start_in(block.start());
+  size = tenant.size();
   if (tenant.size() != 0 && start != pointer)
     return fail(GANTRY_ERROR_INVALID_POINTER, "{} is not the start of the allocation at {}",
                 pointer, start);

@@ -64,7 +64,9 @@ struct Region {
   const gantry_memory_origin origin;
   std::byte* const base;
   const uint64_t size;
-  bool is_pinned = true; // False for registered memory that the plugin could not pin.
+  bool is_placed = false; // By the plugin's extension for that.
+  uint32_t lead = 0;      // Bytes before its block, for GANTRY_CHECK.
+  bool is_pinned = true;  // False for registered memory that the plugin could not pin.
 
   // Changed only while the map is locked for writing.
   uint64_t block_size;
@@ -79,7 +81,7 @@ struct Block {
   uint32_t index = 0;
 
   [[nodiscard]] uint64_t size() const { return region->block_size; }
-  [[nodiscard]] std::byte* start() const { return region->base + (index * size()); }
+  [[nodiscard]] std::byte* start() const { return region->base + region->lead + (index * size()); }
   [[nodiscard]] std::atomic<Tenant>& tenant() const { return region->tenants[index]; }
 };
 
@@ -109,7 +111,7 @@ public:
   bool overlaps(const void* pointer, uint64_t size);
 
   // Ends the allocation that starts at `pointer`. Of two calls for one allocation, one fails.
-  Status vacate(const void* pointer, Block& block);
+  Status vacate(const void* pointer, Block& block, uint64_t& size);
 
   std::vector<void*> bases_with(gantry_memory_origin origin);
 

@@ -1,4 +1,6 @@
 // The API for Gantry's own memory.
+#include "memory/allocation.hpp"
+
 #include "api.hpp"
 #include "devices/context.hpp"
 #include "queues/queue.hpp"
@@ -21,6 +23,14 @@ Status check_offered(const Context& context, gantry_memory_kind kind) {
               is_pinned ? "pinned" : "shared");
 }
 
+GANTRY_COLD Status tell_tools(Context& context, gantry_memory_kind kind, void*& pointer,
+                              uint64_t size, bool has_zones) {
+  const Status status = catching(
+      [&] { return runtime().tools.note_allocation(context, kind, pointer, size, has_zones); });
+  if (status != GANTRY_OK) free_own(std::exchange(pointer, nullptr));
+  return status;
+}
+
 Status allocate_in(Context& context, const Queue* queue, gantry_memory_kind kind, uint64_t size,
                    uint64_t alignment, void** pointer) {
   GANTRY_TRY(require(pointer, "pointer"));
@@ -29,18 +39,48 @@ Status allocate_in(Context& context, const Queue* queue, gantry_memory_kind kind
   if (kind != GANTRY_MEMORY_DEVICE) GANTRY_TRY(check_offered(context, kind));
   if ((alignment & (alignment - 1)) != 0)
     return fail(GANTRY_ERROR_INVALID_VALUE, "the alignment {} is not a power of two", alignment);
-  return size == 0 ? GANTRY_OK : context.pool(kind).allocate(size, alignment, queue, *pointer);
+  if (size == 0) return GANTRY_OK;
+  GANTRY_TRY(context.pool(kind).allocate(size, alignment, queue, *pointer));
+  return runtime().tools.are_on ? tell_tools(context, kind, *pointer, size, true) : GANTRY_OK;
 }
 
 Status free_on(const Queue* queue, void* pointer) {
   if (pointer == nullptr) return GANTRY_OK;
   Block block;
-  GANTRY_TRY(runtime().addresses.vacate(pointer, block));
+  uint64_t size = 0;
+  if (const Status status = runtime().addresses.vacate(pointer, block, size); status != GANTRY_OK)
+      [[unlikely]]
+    return blame(pointer, status);
+  if (runtime().tools.are_on) [[unlikely]]
+    runtime().tools.note_free(block.region->context, block.region->kind, pointer, size);
   runtime().retirement.retire(block, queue);
   return GANTRY_OK;
 }
 
 } // namespace
+
+void free_own(void* pointer) {
+  Block block;
+  uint64_t size = 0;
+  if (pointer != nullptr && runtime().addresses.vacate(pointer, block, size) == GANTRY_OK)
+    static_cast<void>(catching([&] {
+      runtime().retirement.retire(block, nullptr);
+      return GANTRY_OK;
+    }));
+}
+
+Status api::allocate_at(gantry_device device, void* address, uint64_t size) {
+  Context* context = nullptr;
+  GANTRY_TRY(open_device(device, context));
+  GANTRY_TRY(require(address, "address"));
+  const auto start = reinterpret_cast<uintptr_t>(address);
+  if (size == 0 || size > UINTPTR_MAX - start || (start | size) % GANTRY_PLACEMENT_UNIT != 0)
+    return fail(GANTRY_ERROR_INVALID_VALUE, "the {} bytes at {} are no whole units of {} bytes",
+                size, address, uint64_t{GANTRY_PLACEMENT_UNIT});
+  GANTRY_TRY(context->pool(GANTRY_MEMORY_DEVICE).allocate_at(address, size));
+  return runtime().tools.are_on ? tell_tools(*context, GANTRY_MEMORY_DEVICE, address, size, false)
+                                : GANTRY_OK;
+}
 
 Status api::allocate(gantry_device device, gantry_memory_kind kind, uint64_t size,
                      uint64_t alignment, void** pointer) {

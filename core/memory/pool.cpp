@@ -4,15 +4,12 @@
 #include "queues/queue.hpp"
 #include "runtime.hpp"
 
-#include <llvm/Support/MathExtras.h>
-
 #include <numeric>
 
 namespace gantry::core {
 namespace {
 
 constexpr uint64_t slab_size = 2 * mib;
-constexpr uint64_t large_granule = 64 * kib;
 // The cache keeps this part of the memory at most, and leaves the rest to other libraries.
 constexpr uint64_t cache_share = 16;
 constexpr std::chrono::seconds longest_throttle{1};
@@ -30,8 +27,10 @@ Pool::Pool(Context& context, gantry_memory_kind kind)
     : context_(context),
       capacity_(kind == GANTRY_MEMORY_PINNED ? os::physical_memory() : context.limits.memory_size),
       max_size_(kind == GANTRY_MEMORY_PINNED ? capacity_ : context.limits.max_allocation_size),
-      has_slabs_(kind != GANTRY_MEMORY_SHARED || !context.limits.shared_memory_moves_whole),
-      regions_(context, kind, capacity_ / cache_share) {}
+      max_pending_(capacity_ / cache_share),
+      has_slabs_(!runtime().tools.checker &&
+                 (kind != GANTRY_MEMORY_SHARED || !context.limits.shared_memory_moves_whole)),
+      regions_(context, kind, max_pending_) {}
 
 uint64_t Pool::region_size(uint64_t size) const { return is_small(size) ? slab_size : size; }
 
@@ -46,16 +45,30 @@ Status Pool::allocate(uint64_t size, uint64_t alignment, const Queue* queue, voi
   const uint64_t padded = size + padding;
   Block block = is_small(padded) ? take_from_bin(size_class(padded)) : Block();
   if (block.region == nullptr) {
-    const uint64_t rounded = is_small(padded)
-                                 ? class_size(size_class(padded))
-                                 : std::min(llvm::alignTo(padded, large_granule), max_size_);
+    const uint64_t rounded =
+        is_small(padded) ? class_size(size_class(padded)) : regions_.size_for(padded, max_size_);
     GANTRY_TRY(take_slowly(rounded, queue, block));
   }
+  pointer = occupy(block, size, alignment);
+  return GANTRY_OK;
+}
+
+std::byte* Pool::occupy(Block block, uint64_t size, uint64_t alignment) {
   const Tenant tenant = block.tenant()
                             .load(std::memory_order_relaxed)
                             .successor(size, static_cast<unsigned>(std::countr_zero(alignment)));
   block.tenant().store(tenant, std::memory_order_release);
-  pointer = tenant.start_in(block.start());
+  return tenant.start_in(block.start());
+}
+
+Status Pool::allocate_at(void* address, uint64_t size) {
+  if (size > max_size_)
+    return fail(GANTRY_ERROR_OUT_OF_MEMORY, "{} can allocate {} bytes at once, not {}",
+                context_.name(), max_size_, size);
+  runtime().retirement.collect(); // The range may have just been freed.
+  Region* region = nullptr;
+  GANTRY_TRY(regions_.take_at(address, size, region));
+  occupy({region, 0}, size, min_alignment);
   return GANTRY_OK;
 }
 
@@ -100,10 +113,12 @@ Status Pool::take_slowly(uint64_t size, const Queue* queue, Block& block) {
   Retirement& retirement = runtime().retirement;
   const auto found = [&](Block candidate) { return (block = candidate).region != nullptr; };
   const auto suits = [&](Block freed) {
-    return &freed.region->context.pool(freed.region->kind) == this &&
+    return &freed.region->context.pool(freed.region->kind) == this && !freed.region->is_placed &&
            (is_small(size) ? freed.size() == size : RegionCache::fits(freed.size(), size));
   };
-  if (queue != nullptr && pending_bytes != 0 && found(retirement.reuse_on(*queue, suits)))
+  // The tools have to see each block until its work is done.
+  if (queue != nullptr && pending_bytes != 0 && !runtime().tools.ledger &&
+      found(retirement.reuse_on(*queue, suits)))
     return GANTRY_OK;
   if (found(take_cached(size))) return GANTRY_OK;
 
@@ -190,7 +205,7 @@ void Pool::trim() {
 void Pool::measure(gantry_memory_usage& usage) {
   regions_.measure(usage);
   usage.total = capacity_;
-  usage.pending = pending_bytes;
+  usage.pending += pending_bytes;
   for (Shard& shard : shards_) {
     const std::lock_guard guard(shard.lock);
     for (size_t each = 0; each < class_count; ++each)

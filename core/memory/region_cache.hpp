@@ -11,8 +11,7 @@ namespace gantry::core {
 
 class RegionCache {
 public:
-  RegionCache(Context& context, gantry_memory_kind kind, uint64_t limit)
-      : context_(context), kind_(kind), limit_(limit) {}
+  RegionCache(Context& context, gantry_memory_kind kind, uint64_t limit);
   RegionCache(const RegionCache&) = delete;
   RegionCache& operator=(const RegionCache&) = delete;
   ~RegionCache();
@@ -21,21 +20,29 @@ public:
     return block_size >= size && block_size - size <= size / 4;
   }
 
+  // Of the block that is to hold `bytes`.
+  [[nodiscard]] uint64_t size_for(uint64_t bytes, uint64_t most) const;
+
   Region* take_cached(uint64_t size);
   Status take_new(uint64_t size, Region*& region);
+  Status take_at(void* address, uint64_t size, Region*& region);
   void give_back(Region& region);
 
   // Returns the oldest to the plugin until at most `bytes` are cached.
   void shrink_to(uint64_t bytes);
 
-  [[nodiscard]] uint64_t limit() const { return limit_; }
   void measure(gantry_memory_usage& usage);
 
 private:
+  Status keep(void* block, uint64_t size, bool is_placed, Region*& region);
   void release(Region& region);
+  void free(void* block, uint64_t size, bool is_placed);
 
   Context& context_;
   const gantry_memory_kind kind_;
+  // Then the cache only holds blocks back, and never gives them out again.
+  const bool is_checked_;
+  const uint32_t zone_size_;
   const uint64_t limit_;
 
   SpinLock lock_;

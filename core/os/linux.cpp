@@ -35,6 +35,7 @@ std::string environment(const char* name) {
 }
 
 std::string text_of(const std::filesystem::path& path) { return path; }
+std::string text_of(std::error_code error) { return error.message(); }
 std::filesystem::path path_of(std::string_view text) { return text; }
 
 bool is_full_path(const std::filesystem::path& path) { return path.is_absolute(); }
@@ -65,6 +66,9 @@ void* open_library(const std::filesystem::path& path, std::string& error) {
 }
 
 void* find_symbol(void* library, const char* name) { return dlsym(library, name); }
+
+uint32_t process_number() { return static_cast<uint32_t>(getpid()); }
+uint32_t thread_number() { return static_cast<uint32_t>(gettid()); }
 
 uint32_t processor_count() {
   const Affinity affinity;

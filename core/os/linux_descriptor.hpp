@@ -20,8 +20,8 @@ public:
     if (number >= 0) close(number);
   }
 
-  // Both work from the start of the file, and leave its position alone.
-  [[nodiscard]] std::error_code write_all(std::string_view bytes) const;
+  // Both leave the file's position alone.
+  [[nodiscard]] std::error_code write_all(std::string_view bytes, uint64_t offset = 0) const;
   [[nodiscard]] std::error_code read_all(std::string& bytes) const;
 
   const int number;

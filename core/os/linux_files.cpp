@@ -3,6 +3,7 @@
 
 #include <cstdlib>
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -18,13 +19,14 @@ int open_to_read(const std::filesystem::path& path) {
 
 } // namespace
 
-std::error_code Descriptor::write_all(std::string_view bytes) const {
+std::error_code Descriptor::write_all(std::string_view bytes, uint64_t offset) const {
   // Writing past this limit would end the process.
-  if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && bytes.size() > limit.rlim_cur)
+  if (rlimit limit{};
+      getrlimit(RLIMIT_FSIZE, &limit) == 0 && offset + bytes.size() > limit.rlim_cur)
     return std::make_error_code(std::errc::file_too_large);
   for (size_t done = 0; done < bytes.size();) {
     const ssize_t count =
-        pwrite(number, &bytes[done], bytes.size() - done, static_cast<off_t>(done));
+        pwrite(number, &bytes[done], bytes.size() - done, static_cast<off_t>(offset + done));
     if (count < 0 && errno != EINTR) return last_error();
     if (count > 0) done += static_cast<size_t>(count);
   }
@@ -43,6 +45,34 @@ std::error_code Descriptor::read_all(std::string& bytes) const {
     if (count > 0) done += static_cast<size_t>(count);
   }
   return {};
+}
+
+struct OutputFile::Opened : Descriptor {
+  using Descriptor::Descriptor;
+};
+
+OutputFile::OutputFile() = default;
+OutputFile::~OutputFile() = default;
+
+std::error_code OutputFile::open(const std::filesystem::path& path, Mode mode) {
+  const int flags =
+      O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK | (mode == Mode::create ? O_EXCL : 0);
+  file_ = std::make_unique<Opened>(::open(path.c_str(), flags, S_IRUSR | S_IWUSR));
+  if (file_->number < 0) return last_error();
+  if (flock(file_->number, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+    return std::make_error_code(std::errc::device_or_resource_busy);
+  return resize(0);
+}
+
+std::error_code OutputFile::write(uint64_t offset, std::string_view bytes) const {
+  return file_->write_all(bytes, offset);
+}
+
+// A device, such as /dev/null, has no size.
+std::error_code OutputFile::resize(uint64_t size) const {
+  return ftruncate(file_->number, static_cast<off_t>(size)) == 0 || errno == EINVAL
+             ? std::error_code()
+             : last_error();
 }
 
 std::optional<FileIdentity> file_identity(const std::filesystem::path& path) {

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -12,6 +13,9 @@
 
 #if defined(__x86_64__) || defined(_M_X64)
 #include <emmintrin.h>
+#ifdef _MSC_VER
+#include <intrin.h>
+#endif
 #define GANTRY_X86
 #endif
 
@@ -41,6 +45,7 @@ inline constexpr const char* library_path_variable = "LD_LIBRARY_PATH";
 
 // All text is UTF-8, whatever the application's code page.
 std::string text_of(const std::filesystem::path& path);
+std::string text_of(std::error_code error);
 std::filesystem::path path_of(std::string_view text);
 
 // Whether it means the same from any current directory.
@@ -78,6 +83,26 @@ std::error_code make_private_folder(const std::filesystem::path& path);
 std::error_code write_private_file(const std::filesystem::path& path, std::string_view bytes);
 std::optional<std::string> read_private_file(const std::filesystem::path& path, uint64_t max_size);
 
+// A file that is written in pieces, and is private if it is new.
+class OutputFile {
+public:
+  enum class Mode : uint8_t { create, replace };
+
+  OutputFile();
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  ~OutputFile();
+
+  // device_or_resource_busy means that another process is writing it, and leaves it as it is.
+  [[nodiscard]] std::error_code open(const std::filesystem::path& path, Mode mode);
+  [[nodiscard]] std::error_code write(uint64_t offset, std::string_view bytes) const;
+  [[nodiscard]] std::error_code resize(uint64_t size) const;
+
+private:
+  struct Opened;
+  std::unique_ptr<Opened> file_;
+};
+
 struct Outcome {
   std::string output, errors;
   std::string ending; // For a program that did not do its job, such as "was ended by signal 11".
@@ -101,6 +126,16 @@ private:
   std::string_view bytes_;
 };
 
+// The calls that have led here, outside Gantry, from the innermost out. Describing them is slow,
+// and for one thread at a time.
+using Stack = std::vector<void*>;
+inline constexpr size_t max_frames = 16;
+Stack capture_stack();
+std::vector<std::string> describe_stack(const Stack& stack);
+
+uint32_t process_number();
+uint32_t thread_number();
+
 uint32_t processor_count();
 uint64_t physical_memory();
 uint64_t free_physical_memory();
@@ -123,6 +158,17 @@ constexpr bool is_process_ending() { return false; }
 // copies writes past the caches; the second moves what it has read out to the shared one.
 void copy_for_device(std::byte* to, const std::byte* from, size_t size);
 void copy_from_device(std::byte* to, const std::byte* from, size_t size);
+
+// A clock of an unknown rate, which takes a third of steady_clock's time to read.
+inline int64_t ticks() {
+#if !defined(GANTRY_X86)
+  return std::chrono::steady_clock::now().time_since_epoch().count();
+#elif defined(_MSC_VER)
+  return static_cast<int64_t>(__rdtsc());
+#else
+  return static_cast<int64_t>(__builtin_ia32_rdtsc());
+#endif
+}
 
 inline void relax() {
 #ifdef GANTRY_X86

@@ -46,6 +46,12 @@ std::string text_of(const std::filesystem::path& path) {
   return text;
 }
 
+std::string text_of(std::error_code error) {
+  return error.category() == std::system_category()
+             ? text_of_error(static_cast<DWORD>(error.value()))
+             : error.message();
+}
+
 std::filesystem::path path_of(std::string_view text) {
   std::wstring wide(text.size(), L'\0');
   const auto size = static_cast<int>(text.size());
@@ -85,6 +91,9 @@ void* open_library(const std::filesystem::path& path, std::string& error) {
 void* find_symbol(void* library, const char* name) {
   return reinterpret_cast<void*>(GetProcAddress(static_cast<HMODULE>(library), name));
 }
+
+uint32_t process_number() { return GetCurrentProcessId(); }
+uint32_t thread_number() { return GetCurrentThreadId(); }
 
 // A process that spans several groups of processors has no one mask.
 uint32_t processor_count() {

@@ -67,22 +67,56 @@ private:
 };
 
 std::error_code write_new_file(const std::filesystem::path& path, std::string_view bytes) {
-  const Local access = User().sole_access();
-  if (!access) return last_error();
-  SECURITY_ATTRIBUTES attributes{sizeof attributes, access.get(), FALSE};
-  const Handle file(
-      CreateFileW(path.c_str(), GENERIC_WRITE, 0, &attributes, CREATE_NEW, 0, nullptr));
-  if (file.value == nullptr) return last_error();
-  DWORD count = 0;
-  for (size_t done = 0; done < bytes.size(); done += count)
-    if (WriteFile(file.value, &bytes[done],
-                  static_cast<DWORD>(std::min(bytes.size() - done, max_transfer)), &count,
-                  nullptr) == 0)
-      return last_error();
-  return {};
+  OutputFile file;
+  const std::error_code error = file.open(path, OutputFile::Mode::create);
+  return error ? error : file.write(0, bytes);
 }
 
 } // namespace
+
+struct OutputFile::Opened : Handle {
+  using Handle::Handle;
+};
+
+OutputFile::OutputFile() = default;
+OutputFile::~OutputFile() = default;
+
+std::error_code OutputFile::open(const std::filesystem::path& path, Mode mode) {
+  const Local access = User().sole_access();
+  if (!access) return last_error();
+  SECURITY_ATTRIBUTES attributes{sizeof attributes, access.get(), FALSE};
+  HANDLE opened =
+      CreateFileW(path.c_str(), GENERIC_WRITE, FILE_SHARE_READ | FILE_SHARE_DELETE, &attributes,
+                  mode == Mode::create ? CREATE_NEW : OPEN_ALWAYS, 0, nullptr);
+  if (opened == INVALID_HANDLE_VALUE)
+    return GetLastError() == ERROR_SHARING_VIOLATION
+               ? std::make_error_code(std::errc::device_or_resource_busy)
+               : last_error();
+  file_ = std::make_unique<Opened>(opened);
+  return resize(0);
+}
+
+std::error_code OutputFile::write(uint64_t offset, std::string_view bytes) const {
+  DWORD count = 0;
+  for (size_t done = 0; done < bytes.size(); done += count) {
+    OVERLAPPED place{};
+    place.Offset = static_cast<DWORD>(offset + done);
+    place.OffsetHigh = static_cast<DWORD>((offset + done) >> 32);
+    if (WriteFile(file_->value, &bytes[done],
+                  static_cast<DWORD>(std::min(bytes.size() - done, max_transfer)), &count,
+                  &place) == 0)
+      return last_error();
+  }
+  return {};
+}
+
+std::error_code OutputFile::resize(uint64_t size) const {
+  FILE_END_OF_FILE_INFO end{};
+  end.EndOfFile.QuadPart = static_cast<LONGLONG>(size);
+  return SetFileInformationByHandle(file_->value, FileEndOfFileInfo, &end, sizeof end) != 0
+             ? std::error_code()
+             : last_error();
+}
 
 std::optional<FileIdentity> file_identity(const std::filesystem::path& path) {
   const auto facts = facts_of(Handle(open_existing(path, 0)));

@@ -103,6 +103,14 @@ Status Kernel::check_argument(const gantry_argument& argument, uint32_t index) c
               name, is_unsized ? "1 to " : "", parameters[index].size, argument.size);
 }
 
+std::span<const std::byte> Kernel::argument_in(const std::byte* block,
+                                               const gantry_parameter& parameter) {
+  uint32_t size = parameter.size;
+  if (parameter.kind == GANTRY_PARAMETER_UNSIZED)
+    std::memcpy(&size, block + parameter.offset + parameter.size, sizeof size);
+  return {block + parameter.offset, size};
+}
+
 void Kernel::pack_other(const gantry_parameter& parameter, const gantry_argument& argument,
                         std::byte* place) {
   std::memcpy(place, argument.value, argument.size);

@@ -15,6 +15,8 @@ namespace gantry::core {
 
 class Context;
 class Program;
+class Server;
+struct Subject;
 
 struct Kernel {
   GANTRY_INLINE Status check(const Context& device, const gantry_shape* shape,
@@ -46,12 +48,16 @@ struct Kernel {
     }
   }
 
+  static std::span<const std::byte> argument_in(const std::byte* block,
+                                                const gantry_parameter& parameter);
+
   Status occupancy(uint32_t group_size, uint32_t dynamic_shared_size,
                    gantry_occupancy& result) const;
 
   Context* context = nullptr;
   gantry_backend_kernel* native = nullptr;
   std::span<const gantry_parameter> parameters;
+  bool is_attended = false; // By its program's server, or by a tool.
   uint32_t block_size = 0;
   uint32_t max_group_size = 0;
   uint32_t max_dynamic_shared_size = 0;
@@ -65,6 +71,9 @@ struct Kernel {
   gantry_kernel handle{};
   gantry_program program{};
   std::string name;
+  Program* owner = nullptr;
+  Server* server = nullptr;
+  Subject* subject = nullptr; // In a trace.
 
 private:
   [[nodiscard]] GANTRY_INLINE bool is_plain(const gantry_shape& shape) const {

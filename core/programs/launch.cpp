@@ -1,6 +1,7 @@
 // The launch path. It takes one lock, the queue's, which also keeps the kernel alive: a program
 // ends only after it has taken and released the lock of every queue.
 #include "api.hpp"
+#include "programs/attended_launch.hpp"
 #include "queues/submission.hpp"
 
 namespace gantry::core {
@@ -15,6 +16,15 @@ GANTRY_NOINLINE Status defer_launch(Submission& submission, const Kernel& kernel
   }});
 }
 
+GANTRY_NOINLINE Status launch_attended(Submission& submission, const Kernel& kernel,
+                                       const gantry_shape* shape, const gantry_argument* arguments,
+                                       uint32_t count) {
+  GANTRY_TRY(kernel.check(submission.queue->context, shape, arguments, count));
+  std::vector<std::byte> packed(kernel.block_size);
+  kernel.pack(arguments, packed.data());
+  return submit_attended(submission, kernel, *shape, std::move(packed));
+}
+
 } // namespace
 
 Status api::launch(gantry_queue queue, gantry_kernel kernel, const gantry_shape* shape,
@@ -25,6 +35,8 @@ Status api::launch(gantry_queue queue, gantry_kernel kernel, const gantry_shape*
   Kernel* found = nullptr;
   GANTRY_TRY(runtime().kernels.peek(kernel, found));
   GANTRY_TRY(check_input(shape, "shape"));
+  if (found->is_attended) [[unlikely]]
+    return launch_attended(submission, *found, shape, arguments, argument_count);
   const auto pack = [&](std::byte* block) { found->pack(arguments, block); };
 
   if (!target.has_backlog() && target.expects(*found, *shape)) {

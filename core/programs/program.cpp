@@ -2,6 +2,10 @@
 
 #include "images/plugin_symbol.hpp"
 #include "runtime.hpp"
+#include "services/server.hpp"
+#include "tools/profile.hpp"
+#include "tools/recording.hpp"
+#include "tools/trace.hpp"
 
 namespace gantry::core {
 namespace {
@@ -10,7 +14,8 @@ constexpr size_t names_in_message = 12;
 // With this bound, three extents multiply without overflow.
 constexpr uint32_t max_group_extent = 1U << 20;
 
-std::shared_ptr<Kernel> make_kernel(Context& context, const gantry_symbol& symbol) {
+std::shared_ptr<Kernel> make_kernel(Program& program, const gantry_symbol& symbol) {
+  Context& context = program.context;
   auto kernel = std::make_shared<Kernel>();
   kernel->context = &context;
   kernel->native = symbol.kernel;
@@ -30,13 +35,50 @@ std::shared_ptr<Kernel> make_kernel(Context& context, const gantry_symbol& symbo
     kernel->max_group_extent[i] = std::min(context.limits.max_group_extent[i], max_group_extent);
   kernel->name = symbol.name;
   kernel->is_landmark = std::hash<std::string>()(kernel->name) % 16 == 0;
+  kernel->program = program.handle;
+  kernel->owner = &program;
+  kernel->server = program.server.get();
+  const Tools& tools = runtime().tools;
+  kernel->is_attended = tools.are_on || program.server;
+  if (tools.trace != nullptr)
+    kernel->subject = &tools.trace->subject(context, "kernel", kernel->name);
   return kernel;
 }
 
 } // namespace
 
 Program::~Program() {
+  save_profile(*this);
   for (const void* base : regions_) runtime().addresses.erase(base);
+  if (server) server->close([&] { native_.reset(); });
+}
+
+Status Program::prepare(std::string_view loaded) {
+  if (symbols_.globals.contains(GANTRY_CHANNEL_SYMBOL)) GANTRY_TRY(start_server());
+  if (runtime().tools.recorder) {
+    image = loaded;
+    GANTRY_TRY(Recording::note_globals(*this));
+  }
+  profile = plan_profile(symbols_);
+  return GANTRY_OK;
+}
+
+Status Program::start_server() {
+  const auto reject = [&](std::string_view why) {
+    return fail(
+        GANTRY_ERROR_UNSUPPORTED,
+        "the program uses printf, assert, malloc or call_host, and {} lacks all of them: {}",
+        context.name(), why);
+  };
+  if (!context.limits.serves_kernels)
+    return reject(context.limits.pinned_memory
+                      ? "its driver cannot find a program's globals"
+                      : "its kernels cannot reach host memory while they run");
+  std::span<std::byte> channel;
+  const Status status = locate(GANTRY_CHANNEL_SYMBOL, channel);
+  if (status == GANTRY_ERROR_UNSUPPORTED) return reject(failure_message());
+  GANTRY_TRY(status);
+  return Server::create(context, channel, server);
 }
 
 Status Program::reject_name(const char* kind, const std::string& name) const {
@@ -64,8 +106,7 @@ Status Program::find_kernel(const std::string& name, gantry_kernel& kernel) {
     const KernelSymbol unknown;
     PluginSymbol symbol(name, listed != symbols_.kernels.end() ? listed->second : unknown);
     GANTRY_TRY(context.backend.symbol_find(native_.get(), &symbol));
-    found = kernels_.emplace(name, make_kernel(context, symbol)).first;
-    found->second->program = handle;
+    found = kernels_.emplace(name, make_kernel(*this, symbol)).first;
   }
   if (found->second->handle.bits == 0)
     GANTRY_TRY(runtime().kernels.insert(found->second, found->second->handle));
@@ -81,25 +122,35 @@ Status Program::list_kernels(std::vector<gantry_kernel>& kernels) {
   return GANTRY_OK;
 }
 
+Status Program::ask_plugin(const std::string& name, std::span<std::byte>& global) {
+  const auto listed = symbols_.globals.find(name);
+  if (listed == symbols_.globals.end() && symbols_.globals_are_known)
+    return reject_name("global", name);
+  PluginSymbol symbol(name, listed != symbols_.globals.end() ? listed->second : 0);
+  GANTRY_TRY(context.backend.symbol_find(native_.get(), &symbol));
+  global = {static_cast<std::byte*>(symbol.address), symbol.size};
+  return GANTRY_OK;
+}
+
+Status Program::locate(const std::string& name, std::span<std::byte>& global) {
+  const std::lock_guard guard(mutex_);
+  return ask_plugin(name, global);
+}
+
 Status Program::find_global(const std::string& name, std::span<std::byte>& global) {
   const std::lock_guard guard(mutex_);
-  auto found = globals_.find(name);
-  if (found == globals_.end()) {
-    const auto listed = symbols_.globals.find(name);
-    if (listed == symbols_.globals.end() && symbols_.globals_are_known)
-      return reject_name("global", name);
-    PluginSymbol symbol(name, listed != symbols_.globals.end() ? listed->second : 0);
-    GANTRY_TRY(context.backend.symbol_find(native_.get(), &symbol));
-    regions_.reserve(regions_.size() + 1);
-    // An alias of another global is known already.
-    if (symbol.size != 0 && runtime().addresses.insert(std::make_unique<Region>(
-                                context, GANTRY_MEMORY_DEVICE, GANTRY_ORIGIN_GLOBAL, symbol.address,
-                                symbol.size)) != nullptr)
-      regions_.push_back(symbol.address);
-    found = globals_.emplace(name, std::span(static_cast<std::byte*>(symbol.address), symbol.size))
-                .first;
+  if (const auto found = globals_.find(name); found != globals_.end()) {
+    global = found->second;
+    return GANTRY_OK;
   }
-  global = found->second;
+  GANTRY_TRY(ask_plugin(name, global));
+  regions_.reserve(regions_.size() + 1);
+  // An alias of another global is known already.
+  if (!global.empty() && runtime().addresses.insert(std::make_unique<Region>(
+                             context, GANTRY_MEMORY_DEVICE, GANTRY_ORIGIN_GLOBAL, global.data(),
+                             global.size())) != nullptr)
+    regions_.push_back(global.data());
+  globals_.emplace(name, global);
   return GANTRY_OK;
 }
 

@@ -4,6 +4,7 @@
 #include "devices/context.hpp"
 #include "images/image.hpp"
 #include "programs/kernel.hpp"
+#include "tools/snapshot.hpp"
 
 namespace gantry::core {
 
@@ -15,9 +16,16 @@ public:
   Program& operator=(const Program&) = delete;
   ~Program();
 
+  // Readies what its kernels and the tools need. `loaded` is what the application gave.
+  Status prepare(std::string_view loaded);
+
   Status find_kernel(const std::string& name, gantry_kernel& kernel);
   Status list_kernels(std::vector<gantry_kernel>& kernels);
   Status find_global(const std::string& name, std::span<std::byte>& global);
+
+  // For core's own use, which the application's copies know nothing of.
+  Status locate(const std::string& name, std::span<std::byte>& global);
+  [[nodiscard]] const Symbols& symbols() const { return symbols_; }
 
   // Waits for the work that may use it, which for its globals is that of any device.
   Status finish_work();
@@ -28,8 +36,15 @@ public:
 
   Context& context;
   gantry_program handle{};
+  std::shared_ptr<Server> server; // If its kernels call the host.
+  std::filesystem::path profile;  // If it is instrumented.
+  // While launches are recorded.
+  std::string image;
+  std::vector<Snapshot> loaded_globals;
 
 private:
+  Status start_server();
+  Status ask_plugin(const std::string& name, std::span<std::byte>& global);
   Status reject_name(const char* kind, const std::string& name) const;
 
   const Symbols symbols_;

@@ -5,16 +5,19 @@
 #include "programs/program.hpp"
 #include "queues/queue.hpp"
 #include "runtime.hpp"
+#include "services/server.hpp"
 
 namespace gantry::core {
 
 namespace {
 
-Status add_program(Context& context, std::span<Image> images, gantry_program* program) {
+Status add_program(Context& context, std::span<Image> images, std::string_view bytes,
+                   gantry_program* program) {
   Owned<gantry_backend_program> loaded(nullptr, context.backend.program_unload);
   Symbols symbols;
   GANTRY_TRY(load_program(context, images, loaded, symbols));
   const auto made = std::make_shared<Program>(context, std::move(loaded), std::move(symbols));
+  GANTRY_TRY(made->prepare(bytes));
   GANTRY_TRY(runtime().programs.insert(made, made->handle));
   *program = made->handle;
   return GANTRY_OK;
@@ -29,8 +32,9 @@ Status api::program_load(gantry_device device, const void* image, uint64_t size,
   GANTRY_TRY(require(program, "program"));
   if (size != 0) GANTRY_TRY(require(image, "image"));
   Bundle bundle;
-  GANTRY_TRY(bundle.open({static_cast<const char*>(image), size}));
-  return add_program(*context, bundle.images, program);
+  const std::string_view bytes(static_cast<const char*>(image), size);
+  GANTRY_TRY(bundle.open(bytes));
+  return add_program(*context, bundle.images, bytes, program);
 }
 
 Status api::program_built_in(gantry_device device, const char* names, gantry_program* program) {
@@ -51,7 +55,7 @@ Status api::program_built_in(gantry_device device, const char* names, gantry_pro
   Image image;
   image.bytes = wanted;
   image.format = Format::built_in;
-  return add_program(*context, {&image, 1}, program);
+  return add_program(*context, {&image, 1}, {}, program);
 }
 
 Status api::program_destroy(gantry_program program) {
@@ -63,6 +67,16 @@ Status api::program_destroy(gantry_program program) {
   found->withdraw();
   for (const auto& queue : runtime().queues.all()) queue->forget_kernels_of(found->context);
   return found->finish_work();
+}
+
+Status api::program_serve(gantry_program program, const char* name, const gantry_service* service) {
+  std::shared_ptr<Program> found;
+  GANTRY_TRY(runtime().programs.share(program, found));
+  GANTRY_TRY(require(name, "name"));
+  GANTRY_TRY(check_input(service, "service"));
+  if (!found->server)
+    return fail(GANTRY_ERROR_NOT_FOUND, "no kernel of the program calls the host");
+  return found->server->responder.add(name, *service);
 }
 
 Status api::kernel_list(gantry_program program, gantry_kernel* kernels, uint32_t capacity,

@@ -50,6 +50,8 @@ Status wait_on_device(Stream& stream, const Event& event) {
   if (!marks || &event.context() != &stream.context() || event.mark == nullptr ||
       event.point.queue->timeline.has_failed())
     return GANTRY_ERROR_UNSUPPORTED;
+  // What its kernels have printed is not out until the host has waited.
+  if (event.point.queue->timeline.calls_host) return GANTRY_ERROR_UNSUPPORTED;
   // The application's own work there may write host memory, which this stream would read early.
   if (event.point.queue->timeline.is_shared && !stream.timeline().is_shared)
     return GANTRY_ERROR_UNSUPPORTED;

@@ -80,6 +80,13 @@ Status Queue::defer(Lock& lock, Step step) {
   return GANTRY_OK;
 }
 
+// A driver may be the first to tell of an earlier kernel's fault when it is given more work.
+Status Queue::note_refusal(Status status) {
+  if (status != GANTRY_ERROR_DEVICE_FAULT) return status;
+  timeline.fail(status);
+  return report(timeline.outcome(UINT64_MAX - 1));
+}
+
 void Queue::run(const Step& step) {
   const uint64_t end = stream_.position + step.span;
   if (step.runs_after_failure || !timeline.has_failed())
@@ -173,8 +180,7 @@ Status Queue::query_shared() {
   const auto& native = context.backend.native;
   if (!lock || has_backlog() || !native) return GANTRY_TIMEOUT;
   GANTRY_TRY(native->queue_query(timeline.native()));
-  timeline.note_idle(issued());
-  return GANTRY_OK;
+  return timeline.note_idle(issued());
 }
 
 Status Queue::wait_for_all(Deadline deadline) {
@@ -228,6 +234,7 @@ void Queue::close() {
   stream_.signal();
   static_cast<void>(timeline.wait(stream_.position, Deadline::never()));
   --context.queue_count;
+  lane.reset(); // Its marks go before the plugin's queue does.
 }
 
 uint64_t Queue::ticket() {

@@ -16,15 +16,12 @@
 
 namespace gantry::core {
 
+class Lane;
+class LaunchHistory;
+
 class Queue : public std::enable_shared_from_this<Queue> {
 public:
   using Lock = std::unique_lock<SpinLock>;
-
-  struct Step {
-    std::function<Status(Stream&)> work;
-    uint64_t span = 1;
-    bool runs_after_failure = false;
-  };
 
   Queue(gantry_queue self, SpinLock& lock, std::shared_ptr<Timeline> queue_timeline);
 
@@ -39,7 +36,10 @@ public:
   }
   template <class Work> GANTRY_INLINE Status run_now(const Work& work, uint64_t span = 1) {
     const llvm::scope_exit move_on([this, end = issue(span)] { stream_.position = end; });
-    return work(stream_);
+    const Status status = work(stream_);
+    if (status != GANTRY_OK) [[unlikely]]
+      return note_refusal(status);
+    return GANTRY_OK;
   }
 
   Status defer(Lock& lock, Step step);
@@ -83,6 +83,9 @@ public:
   const gantry_queue handle;
   Context& context;
   Timeline& timeline;
+  // Set from the start, if their tools are on.
+  std::shared_ptr<Lane> lane;
+  std::shared_ptr<LaunchHistory> history;
 
 private:
   GANTRY_INLINE uint64_t issue(uint64_t span) {
@@ -93,6 +96,7 @@ private:
     return end;
   }
 
+  GANTRY_COLD Status note_refusal(Status status);
   Status query_shared();
   void list_as_busy();
   bool watch();

@@ -2,6 +2,8 @@
 #include "api.hpp"
 #include "queues/submission.hpp"
 #include "support/structs.hpp"
+#include "tools/checker.hpp"
+#include "tools/lane.hpp"
 
 namespace gantry::core {
 namespace {
@@ -9,6 +11,9 @@ namespace {
 Status add_queue(std::shared_ptr<Timeline> timeline, gantry_queue& handle) {
   const auto make = [&](gantry_queue self, SpinLock& lock) {
     auto queue = std::make_shared<Queue>(self, lock, std::move(timeline));
+    const Tools& tools = runtime().tools;
+    if (tools.checker) queue->timeline.listen(queue->history = std::make_shared<LaunchHistory>());
+    if (tools.trace != nullptr) Lane::add_to(*queue, *tools.trace);
     // A shared queue counts as busy from the start.
     if (queue->timeline.is_shared) queue->end();
     return queue;
@@ -86,6 +91,8 @@ Status api::queue_call(gantry_queue queue, gantry_host_function function, void* 
   GANTRY_TRY(submission.begin(queue));
   if (function == nullptr) return fail(GANTRY_ERROR_INVALID_VALUE, "`function` is null");
   const auto call = [=](Stream& stream) { return call_host_function(stream, function, data); };
+  if (Lane* lane = submission.queue->lane.get()) [[unlikely]]
+    return lane->submit(submission, {"host", "Host function"}, true, {call, 2, true});
   return submission.defer({call, 2, true});
 }
 

@@ -17,6 +17,15 @@ public:
   Stream(std::shared_ptr<Timeline> timeline, std::function<bool()> may_hold)
       : timeline_(std::move(timeline)), batcher_(*timeline_, std::move(may_hold)) {}
 
+  // Makes one for core's own work, unless `stream` holds one that has not failed.
+  static Status renew(Context& context, std::unique_ptr<Stream>& stream) {
+    if (stream && !stream->timeline().has_failed()) return GANTRY_OK;
+    std::shared_ptr<Timeline> timeline;
+    GANTRY_TRY(Timeline::create(context, timeline));
+    stream = std::make_unique<Stream>(std::move(timeline), nullptr);
+    return GANTRY_OK;
+  }
+
   [[nodiscard]] Timeline& timeline() const { return *timeline_; }
   [[nodiscard]] const std::shared_ptr<Timeline>& shared_timeline() const { return timeline_; }
   [[nodiscard]] Context& context() const { return timeline_->context; }
@@ -66,6 +75,13 @@ private:
   std::shared_ptr<Timeline> timeline_;
   bool has_new_work_ = false;
   Batcher batcher_;
+};
+
+// Work that waits its turn.
+struct Step {
+  std::function<Status(Stream&)> work;
+  uint64_t span = 1;
+  bool runs_after_failure = false;
 };
 
 } // namespace gantry::core

@@ -18,7 +18,7 @@ struct Submission {
   template <class Work> Status submit(Work work, uint64_t span = 1) {
     return queue->submit(lock, std::move(work), span);
   }
-  Status defer(Queue::Step step) { return queue->defer(lock, std::move(step)); }
+  Status defer(Step step) { return queue->defer(lock, std::move(step)); }
 
   Queue* queue = nullptr;
   Queue::Lock lock;

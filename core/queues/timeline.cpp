@@ -2,6 +2,8 @@
 
 #include "support/log.hpp"
 
+#include <llvm/ADT/STLExtras.h>
+
 namespace gantry::core {
 
 Status Timeline::create(Context& context, std::shared_ptr<Timeline>& timeline) {
@@ -27,7 +29,9 @@ Status Timeline::adopt(Context& context, void* native_stream, std::shared_ptr<Ti
 Status Timeline::wait(uint64_t value, Deadline deadline) {
   // A queue that has failed is still asked about values before that: it may not have reached them.
   if (completed_.load() < value && !(value >= failed_from_.load() && is_settled(value))) {
-    const Status status = context.backend.queue_wait(native(), value, deadline.remaining_ns());
+    Status status = context.backend.queue_wait(native(), value, deadline.remaining_ns());
+    if (has_listeners_.load() && status == GANTRY_OK) [[unlikely]]
+      status = tell_listeners(value, deadline);
     if (status == GANTRY_TIMEOUT) return status;
     if (status == GANTRY_OK) {
       raise(completed_, value);
@@ -37,6 +41,36 @@ Status Timeline::wait(uint64_t value, Deadline deadline) {
     }
   }
   return outcome(value);
+}
+
+Status Timeline::note_idle(uint64_t value) {
+  const Status status = has_listeners_ ? tell_listeners(value, Deadline::now()) : GANTRY_OK;
+  if (status == GANTRY_TIMEOUT) return status;
+  if (status != GANTRY_OK) fail(status);
+  raise(completed_, value);
+  covered_ = value;
+  return GANTRY_OK;
+}
+
+void Timeline::listen(const std::shared_ptr<Listener>& listener) {
+  const std::lock_guard guard(listeners_mutex_);
+  std::erase_if(listeners_,
+                [&](const auto& each) { return each.expired() || each.lock() == listener; });
+  listeners_.push_back(listener);
+  has_listeners_ = true;
+}
+
+std::vector<std::shared_ptr<Listener>> Timeline::listeners() {
+  const std::lock_guard guard(listeners_mutex_);
+  std::vector<std::shared_ptr<Listener>> living;
+  for (const auto& each : listeners_)
+    if (auto listener = each.lock()) living.push_back(std::move(listener));
+  return living;
+}
+
+Status Timeline::tell_listeners(uint64_t value, Deadline deadline) {
+  for (const auto& listener : listeners()) GANTRY_TRY(listener->reached(*this, value, deadline));
+  return GANTRY_OK;
 }
 
 Status Timeline::outcome(uint64_t value) const {
@@ -70,6 +104,13 @@ void Timeline::fail_from(uint64_t value, Status status) {
   const std::lock_guard guard(failure_mutex_);
   if (!has_failed()) {
     failure_ = Failure::latest(status);
+    if (status == GANTRY_ERROR_DEVICE_FAULT)
+      static_cast<void>(catching([&] {
+        // The first to listen has the last word, so that a tool's report has the whole cause.
+        const auto all = listeners();
+        for (const auto& listener : llvm::reverse(all)) listener->explain(*this, failure_);
+        return GANTRY_OK;
+      }));
     log(GANTRY_LOG_ERROR, "a queue of {} failed: {}", context.name(), failure_.message);
   }
   failed_from_ = std::min(failed_from_.load(), value);

@@ -123,7 +123,12 @@ public:
     return objects;
   }
 
-  // For the last shutdown, when no other thread is in the runtime.
+  // These two are for the last shutdown, when no other thread is in the runtime.
+  [[nodiscard]] size_t count() const {
+    size_t live = 0;
+    for (uint32_t index = 0; index < used_; ++index) live += at(index)->handle != 0 ? 1U : 0U;
+    return live;
+  }
   void clear() {
     for (uint32_t index = 0; index < used_; ++index) {
       at(index)->handle = 0;

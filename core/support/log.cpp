@@ -33,16 +33,13 @@ bool is_logged(gantry_log_level level) {
   return level != 0 && level <= log_level.load(std::memory_order_relaxed);
 }
 
+void tell(std::string_view topic, std::string_view lines) {
+  const std::string whole = text("gantry: {}: {}\n", topic, lines);
+  static_cast<void>(std::fwrite(whole.data(), 1, whole.size(), stderr));
+}
+
 void write_log(gantry_log_level level, std::string_view message) {
-  std::string line = text("gantry: {}: ", level_names[level]);
-  for (const char character : message) {
-    // A name from a user's file must not start a line or steer the terminal.
-    const auto byte = static_cast<unsigned char>(character);
-    if (byte < 0x20 || byte == 0x7f) line += text("\\x{:02x}", byte);
-    else line += character;
-  }
-  line += '\n';
-  static_cast<void>(std::fwrite(line.data(), 1, line.size(), stderr));
+  tell(level_names[level], printable(message));
 }
 
 } // namespace gantry::core

@@ -9,6 +9,9 @@
 
 namespace gantry::core {
 
+// Whatever the level, for a tool that the user has turned on.
+void tell(std::string_view topic, std::string_view lines);
+
 void set_log_level(std::string_view setting);
 bool is_logged(gantry_log_level level);
 void write_log(gantry_log_level level, std::string_view message);

@@ -10,6 +10,7 @@ namespace {
 // Fixed in size, so it needs no memory when there is none and no destructor at thread exit.
 struct Record {
   int64_t vendor_code;
+  const void* pointer;
   std::array<char, 4096> message;
 };
 
@@ -25,8 +26,16 @@ Status record_failure(Status status, int64_t vendor_code, std::string_view messa
   std::char_traits<char>::move(record.message.data(), message.data(), length);
   record.message[length] = '\0';
   record.vendor_code = vendor_code;
+  record.pointer = nullptr;
   return status;
 }
+
+Status blame(const void* pointer, Status status) noexcept {
+  record.pointer = pointer;
+  return status;
+}
+
+const void* blamed_pointer() noexcept { return record.pointer; }
 
 const char* failure_message() noexcept { return record.message.data(); }
 int64_t failure_vendor_code() noexcept { return record.vendor_code; }

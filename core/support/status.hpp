@@ -25,6 +25,10 @@ Status record_failure(Status status, int64_t vendor_code, std::string_view messa
 const char* failure_message() noexcept;
 int64_t failure_vendor_code() noexcept;
 
+// Says which memory the failure just recorded is about.
+Status blame(const void* pointer, Status status) noexcept;
+const void* blamed_pointer() noexcept;
+
 // Arguments go by value so that callers' fast paths can keep them in registers.
 template <class... Arguments>
 GANTRY_COLD Status fail(Status status, fmt::format_string<const Arguments&...> format,

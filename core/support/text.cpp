@@ -19,6 +19,18 @@ void append(std::string& list, std::string_view separator, std::string_view item
   list += item;
 }
 
+std::string_view trim(std::string_view text) { return llvm::StringRef(text).trim(); }
+
+std::string printable(std::string_view given) {
+  std::string shown;
+  for (const char character : given) {
+    const auto byte = static_cast<unsigned char>(character);
+    if (byte < 0x20 || byte == 0x7f) shown += text("\\x{:02x}", byte);
+    else shown += character;
+  }
+  return shown;
+}
+
 std::vector<std::string_view> split(std::string_view list, char separator) {
   std::vector<std::string_view> items;
   for (llvm::StringRef rest = list; !rest.empty();) {

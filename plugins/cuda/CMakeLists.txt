@@ -13,8 +13,8 @@ file(READ fill.ptx GANTRY_FILL_PTX)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS fill.ptx)
 file(CONFIGURE OUTPUT fill_ptx.inc CONTENT "R\"ptx(@GANTRY_FILL_PTX@)ptx\"\n" @ONLY)
 
-gantry_add_plugin(cuda device.cpp driver.cpp fill.cpp graph.cpp memory.cpp plugin.cpp program.cpp
-                  queue.cpp)
+gantry_add_plugin(cuda device.cpp driver.cpp fill.cpp graph.cpp memory.cpp place.cpp plugin.cpp
+                  program.cpp queue.cpp)
 target_include_directories(gantry-cuda SYSTEM PRIVATE ${GANTRY_CUDA_INCLUDE_DIR}
                            ${CMAKE_CURRENT_BINARY_DIR})
 gantry_list_driver_functions(functions cu)

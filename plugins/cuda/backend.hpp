@@ -152,5 +152,6 @@ extern const gantry_occupancy_extension occupancy_extension;
 
 extern const gantry_fill_extension fill_extension;     // fill.cpp
 extern const gantry_graphs_extension graphs_extension; // graph.cpp
+extern const gantry_place_extension place_extension;   // place.cpp
 
 } // namespace gantry::cuda

@@ -50,7 +50,8 @@ std::string_view symbol_of(std::string_view call) {
 #define GANTRY_CUDA_SYMBOL(member, symbol, Type) {#member, #symbol},
   static constexpr std::pair<const char*, const char*> symbols[] = {
       GANTRY_CUDA_FIRST(GANTRY_CUDA_SYMBOL) GANTRY_CUDA_REQUIRED(GANTRY_CUDA_SYMBOL)
-          GANTRY_CUDA_GRAPHS(GANTRY_CUDA_SYMBOL) GANTRY_CUDA_OPTIONAL(GANTRY_CUDA_SYMBOL)};
+          GANTRY_CUDA_GRAPHS(GANTRY_CUDA_SYMBOL) GANTRY_CUDA_PLACING(GANTRY_CUDA_SYMBOL)
+              GANTRY_CUDA_OPTIONAL(GANTRY_CUDA_SYMBOL)};
 #undef GANTRY_CUDA_SYMBOL
   for (const auto& [member, symbol] : symbols)
     if (name == member) return symbol;
@@ -99,7 +100,9 @@ gantry_status Driver::start() {
 #define GANTRY_CUDA_FIND(member, symbol, Type) found_all &= library.find(#symbol, member);
   bool found_all = true;
   GANTRY_CUDA_GRAPHS(GANTRY_CUDA_FIND)
-  has_graphs = found_all;
+  has_graphs = std::exchange(found_all, true);
+  GANTRY_CUDA_PLACING(GANTRY_CUDA_FIND)
+  can_place = found_all;
   GANTRY_CUDA_OPTIONAL(GANTRY_CUDA_FIND)
   GANTRY_CUDA_FIRST(GANTRY_CUDA_REQUIRE)
 

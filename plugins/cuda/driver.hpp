@@ -20,11 +20,12 @@ struct Driver {
   GANTRY_CUDA_FIRST(GANTRY_CUDA_MEMBER)
   GANTRY_CUDA_REQUIRED(GANTRY_CUDA_MEMBER)
   GANTRY_CUDA_GRAPHS(GANTRY_CUDA_MEMBER)
+  GANTRY_CUDA_PLACING(GANTRY_CUDA_MEMBER)
   GANTRY_CUDA_OPTIONAL(GANTRY_CUDA_MEMBER)
 #undef GANTRY_CUDA_MEMBER
 
   int version = 0; // As in 12040 for 12.4.
-  bool has_graphs = false;
+  bool has_graphs = false, can_place = false;
 };
 
 inline Driver driver;

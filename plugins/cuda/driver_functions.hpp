@@ -76,6 +76,16 @@
     PFN_cuGraphInstantiateWithFlags_v11040)                                                        \
   X(graph_launch, cuGraphLaunch, PFN_cuGraphLaunch_v10000)
 
+// Likewise, for memory at a given address.
+#define GANTRY_CUDA_PLACING(X)                                                                     \
+  X(mem_address_free, cuMemAddressFree, PFN_cuMemAddressFree_v10020)                               \
+  X(mem_address_reserve, cuMemAddressReserve, PFN_cuMemAddressReserve_v10020)                      \
+  X(mem_create, cuMemCreate, PFN_cuMemCreate_v10020)                                               \
+  X(mem_map, cuMemMap, PFN_cuMemMap_v10020)                                                        \
+  X(mem_release, cuMemRelease, PFN_cuMemRelease_v10020)                                            \
+  X(mem_set_access, cuMemSetAccess, PFN_cuMemSetAccess_v10020)                                     \
+  X(mem_unmap, cuMemUnmap, PFN_cuMemUnmap_v10020)
+
 #define GANTRY_CUDA_OPTIONAL(X)                                                                    \
   X(get_error_name, cuGetErrorName, PFN_cuGetErrorName_v6000)                                      \
   X(get_error_string, cuGetErrorString, PFN_cuGetErrorString_v6000)                                \

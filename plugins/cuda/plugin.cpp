@@ -9,5 +9,5 @@ GANTRY_DEFINE_PLUGIN(
     {GANTRY_EXTENSION_FILL, &fill_extension}, {GANTRY_EXTENSION_GRAPHS, &graphs_extension},
     {GANTRY_EXTENSION_MARKS, &marks_extension}, {GANTRY_EXTENSION_NATIVE, &native_extension},
     {GANTRY_EXTENSION_OCCUPANCY, &occupancy_extension}, {GANTRY_EXTENSION_PEER, &peer_extension},
-    {GANTRY_EXTENSION_PIN, &pin_extension}, {GANTRY_EXTENSION_PREFETCH, &prefetch_extension},
-    {GANTRY_EXTENSION_USAGE, &usage_extension})
+    {GANTRY_EXTENSION_PIN, &pin_extension}, {GANTRY_EXTENSION_PLACE, &place_extension},
+    {GANTRY_EXTENSION_PREFETCH, &prefetch_extension}, {GANTRY_EXTENSION_USAGE, &usage_extension})

@@ -33,6 +33,7 @@ gantry_status memory_allocate(gantry_backend_context* context, gantry_memory_kin
                               uint64_t size, void** block);
 void memory_free(gantry_backend_context* context, gantry_memory_kind kind, void* block,
                  uint64_t size);
+extern const gantry_place_extension place_extension;
 void copy_now(Workers& workers, const gantry_box& box);
 void fill_now(Workers& workers, std::byte* to, uint64_t size, const std::byte* pattern,
               uint64_t pattern_size);

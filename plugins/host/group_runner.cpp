@@ -67,6 +67,7 @@ public:
       static_cast<Runner*>(work)->form_ring(item);
     };
     relax = [](gantry_host_work* work) { static_cast<Runner*>(work)->give_way(); };
+    pause = [] { std::this_thread::yield(); };
     trap = [](gantry_host_work* work) { static_cast<Runner*>(work)->abandon(Ending::trapped); };
   }
 

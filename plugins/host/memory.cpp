@@ -30,6 +30,15 @@ void memory_free(gantry_backend_context* /*context*/, gantry_memory_kind /*kind*
   os::unmap(block, size);
 }
 
+constexpr gantry_place_extension place_extension = {
+    .allocate = [](gantry_backend_context*, void* address, uint64_t size) -> gantry_status {
+      if (os::map_memory_at(address, size) != nullptr) return GANTRY_OK;
+      return kit::host->fail(GANTRY_ERROR_INVALID_POINTER, os::last_error(),
+                             "the process has something else there, or no such addresses");
+    },
+    .free = [](gantry_backend_context*, void* address, uint64_t size) { os::unmap(address, size); },
+};
+
 void copy_now(Workers& workers, const gantry_box& box) {
   const uint64_t pieces_per_row = count_of(box.width, piece_size);
   const auto copy = [&](uint64_t first, uint64_t end) {

@@ -52,6 +52,7 @@ GANTRY_ALWAYS_INLINE void switch_fiber(const gantry_host_kernel& /*kernel*/,
 
 // These give null if the system refuses, and last_error then gives its code.
 void* map_memory(size_t size);
+void* map_memory_at(void* address, size_t size);
 // Only what is touched is ever backed. The lowest page of each stack cannot be.
 void* map_stacks(size_t count, size_t size);
 void unmap(void* memory, size_t size);

@@ -39,6 +39,16 @@ void* map_memory(size_t size) {
   return block;
 }
 
+void* map_memory_at(void* address, size_t size) {
+  // Only a hint, which is taken if the range is free. Sanitizers end a process that insists.
+  void* block = mmap(address, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (block == address) return block;
+  if (block == MAP_FAILED) return nullptr;
+  munmap(block, size);
+  errno = EEXIST;
+  return nullptr;
+}
+
 void* map_stacks(size_t count, size_t size) {
   constexpr int install_guard = 102; // MADV_GUARD_INSTALL, which needs no mapping of its own.
   auto* base = static_cast<std::byte*>(map(count * size, MAP_NORESERVE | MAP_STACK));

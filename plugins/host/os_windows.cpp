@@ -107,8 +107,10 @@ bool has_bits(int word, std::initializer_list<int> bits) {
 
 } // namespace
 
-void* map_memory(size_t size) {
-  return VirtualAlloc(nullptr, size, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE);
+void* map_memory(size_t size) { return map_memory_at(nullptr, size); }
+
+void* map_memory_at(void* address, size_t size) {
+  return VirtualAlloc(address, size, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE);
 }
 
 void* map_stacks(size_t count, size_t size) {

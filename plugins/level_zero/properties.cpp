@@ -87,6 +87,8 @@ void describe_compute(const gantry_backend_device& device, const kit::PropertyWr
 void describe_memory(const gantry_backend_device& device, const kit::PropertyWriter& add) {
   const ze_memory_access_cap_flags_t shared = device.access.sharedSingleDeviceAllocCapabilities;
   add.number(GANTRY_PROPERTY_ADDRESS_BITS, 64);
+  // Memory that is allocated after a launch is not resident for it.
+  add.text(GANTRY_PROPERTY_SERVICES, "printf assert call_host");
   add.number(GANTRY_PROPERTY_MEMORY_CLOCK_MHZ, device.memory_clock_mhz);
   add.number(GANTRY_PROPERTY_MEMORY_SIZE, device.memory_size);
   add.number(GANTRY_PROPERTY_MAX_ALLOCATION_SIZE, device.takes_large_allocations()

@@ -25,9 +25,12 @@ add_test_kernels(bench_fifty SOURCE kernels.cpp OUTPUT ${kernels}/fifty.bin TARG
   sm_89 sm_90 sm_100 sm_100a sm_100f sm_103 sm_103a sm_110 sm_120 sm_120a sm_121 gfx803 gfx900 gfx906 gfx908
   gfx90a gfx90a:xnack+ gfx90a:xnack- gfx90c gfx942 gfx950 gfx1010 gfx1012 gfx1030 gfx1031 gfx1032 gfx1034
   gfx1035 gfx1036 gfx1100 gfx1101 gfx1102 gfx1103 gfx1150 gfx1151 gfx1200 gfx1201)
-set_target_properties(bench_bitcode bench_fifty PROPERTIES EXCLUDE_FROM_ALL ON)
+add_test_kernels(bench_services SOURCE service_kernels.cpp OUTPUT ${kernels}/bench_services.bin TARGETS host ptx)
+add_test_kernels(bench_cuda_printf SOURCE service_kernels.cpp OUTPUT ${kernels}/cuda_printf.bin TARGETS ptx
+                 OPTIONS -DWITH_CUDA_PRINTF)
+set_target_properties(bench_bitcode bench_cuda_printf bench_fifty bench_services PROPERTIES EXCLUDE_FROM_ALL ON)
 add_custom_target(bench_images)
-add_dependencies(bench_images bench_bitcode)
+add_dependencies(bench_images bench_bitcode bench_cuda_printf bench_services)
 if(GANTRY_PTXAS)
   add_dependencies(bench_images bench_fifty)
 endif()
@@ -58,7 +61,7 @@ endif()
 
 add_executable(bench-cuda side_cuda.cpp)
 target_include_directories(bench-cuda SYSTEM PRIVATE ${GANTRY_CUDA_INCLUDE_DIR})
-target_link_libraries(bench-cuda PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(bench-cuda PRIVATE Gantry::abi Threads::Threads ${CMAKE_DL_LIBS})
 
 find_library(LIBOFFLOAD LLVMOffload HINTS ${LLVM_DIR}/../.. /usr/lib/llvm-22/lib)
 find_path(LIBOFFLOAD_INCLUDE_DIR offload/OffloadAPI.h HINTS /usr/lib/llvm-22/include)

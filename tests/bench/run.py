@@ -27,6 +27,7 @@ class Side:
     only: str = ""  # The groups of work in which it differs from another side.
 
 
+TRACED = "Gantry traced"
 SUITES = {
     "gpu": [
         Side("Gantry", "bench-gantry", "gpu"),
@@ -68,9 +69,16 @@ SUITES = {
         Side("Gantry", "bench-gantry", "host-images"),
         Side("dlopen", "bench-dlopen", "images"),
     ],
+    "services": [Side("Gantry", "bench-gantry", "services"), Side("CUDA", "bench-cuda", "services")],
+    "host-services": [Side("Gantry", "bench-gantry", "host-services")],
+    "trace": [Side("Gantry", "bench-gantry", "calls"), Side(TRACED, "bench-gantry", "calls-traced")],
+    "host-trace": [
+        Side("Gantry", "bench-gantry", "host-calls"),
+        Side(TRACED, "bench-gantry", "host-calls-traced"),
+    ],
     "start-up": [Side("Gantry", "load-library", "")],  # Only for Windows.
 }
-GPU_SUITES = {"gpu", "list", "images"}
+GPU_SUITES = {"gpu", "list", "images", "services", "trace"}
 LISTINGS_PER_ROUND = 7
 
 
@@ -165,6 +173,10 @@ def print_suite(suite: str, results: Results) -> None:
         untargeted = targets.Target(suite, ".*", peers, 0)
         if not ratios and (found := ratio_to(results, work, untargeted)):
             ratios = [f"{found[0]:.2f}x {found[1]}"]
+        if TRACED in by_side:
+            added = 1000 * (by_side[TRACED][0] - by_side["Gantry"][0])
+            limit = targets.TRACE_NANOSECONDS
+            ratios = [f"{added:,.0f} ns more ({limit} {verdict(added <= limit)})"]
         print(f"| {work} | {' | '.join(cells)} | {'; '.join(ratios)} |")
     for target in own_targets:
         parts = [found[0] for work in results if (found := ratio_to(results, work, target))]

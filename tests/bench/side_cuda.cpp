@@ -2,6 +2,7 @@
 #include "cuda_driver.hpp"
 #include "gpu_suite.hpp"
 #include "images_suite.hpp"
+#include "tools_suite.hpp"
 
 namespace {
 
@@ -131,6 +132,17 @@ struct Cuda {
   CUstream latest = nullptr;
 };
 
+// With its default of 1 MiB, the driver would lose most of the lines.
+void time_printing(Cuda& side) {
+  check(CUDA(cuCtxSetLimit)(CU_LIMIT_PRINTF_FIFO_SIZE, 256 * bench::mib));
+  check(CUDA(cuModuleLoadData)(&side.module, bench::kernel_file("cuda_printf.bin.ptx").c_str()));
+  CUfunction print = side.kernel("print");
+  bench::time_printing([&](uint32_t count) {
+    Cuda::launch(side.latest, print, (count + 255) / 256, std::min(count, 256U), count);
+    Cuda::wait(side.latest);
+  });
+}
+
 } // namespace
 
 int main(int argc, char** argv) {
@@ -142,7 +154,8 @@ int main(int argc, char** argv) {
       return;
     }
     Cuda side(command.suite == "gpu-pool");
-    if (command.suite != "images") run_gpu_suite(side, command);
+    if (command.suite == "services") time_printing(side);
+    else if (command.suite != "images") run_gpu_suite(side, command);
     else bench::time_load(side, "load", bench::kernel_file("fifty.bin." GANTRY_BENCH_GPU ".cubin"));
   });
 }

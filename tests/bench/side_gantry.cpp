@@ -1,6 +1,7 @@
 // Gantry. A suite's name with "++" after it goes through the C++ wrapper, and otherwise through C.
 #include "cpu_suite.hpp"
 #include "gpu_suite.hpp"
+#include "tools_suite.hpp"
 #ifndef _WIN32
 #include "images_suite.hpp"
 #endif
@@ -116,6 +117,19 @@ void time_images([[maybe_unused]] bool on_host) {
 #endif
 }
 
+// The suite's name may start with "host-", and end with "-traced".
+void time_tools(std::string_view suite) {
+  const auto trace = std::filesystem::temp_directory_path() /
+                     ("gantry-trace-" + std::to_string(bench::microseconds()));
+  if (suite.ends_with("traced")) test::set_variable("GANTRY_TRACE", trace);
+  {
+    const ThroughC side(suite.starts_with("host") ? "host" : "cuda");
+    if (suite.ends_with("services")) bench::run_services_suite(side);
+    else bench::run_calls_suite(side);
+  }
+  std::filesystem::remove(trace);
+}
+
 void time_listing() {
   const double start = bench::microseconds();
   const gantry::Runtime runtime;
@@ -130,6 +144,8 @@ void time_listing() {
 int main(int argc, char** argv) {
   return bench::run_side(argc, argv, [](const bench::Command& command) {
     if (command.suite == "list") time_listing();
+    else if (std::regex_search(command.suite, std::regex("services|calls")))
+      time_tools(command.suite);
     else if (command.suite.ends_with("images")) time_images(command.suite == "host-images");
     else if (command.suite.ends_with("++")) run_suite<ThroughCpp>(command);
     else run_suite<ThroughC>(command);

@@ -55,8 +55,10 @@ TARGETS = [
     Target("null-images", "jit-again/.*", ("liboffload",), 10),
     Target("images", r"select/\w+", CUDA, 20, against="load"),
     Target("host-images", r"select/\w+", ("dlopen",), 20, against="load"),
+    Target("services", "printf/100000", CUDA, 1),
 ]
 
+TRACE_NANOSECONDS = 100
 STARTUP_EXTRA_MICROSECONDS = 1000
 STARTUP_RESIDENT_KIB = 5 * 1024
 LOADER_BYTES = 1_000_000

@@ -13,7 +13,7 @@ foreach(part IN LISTS language_parts)
 endforeach()
 
 add_executable(gantry-conform atomics.cpp copies.cpp devices.cpp graphs.cpp images.cpp main.cpp math.cpp
-               memory.cpp misuse.cpp programs.cpp queues.cpp random_programs.cpp sub_groups.cpp)
+               memory.cpp misuse.cpp programs.cpp queues.cpp random_programs.cpp services.cpp sub_groups.cpp)
 target_link_libraries(gantry-conform PRIVATE test_support $<$<BOOL:${MINGW}>:quadmath>)
 
 add_conformance_test(host 1 "" GANTRY_DEVICES=host)

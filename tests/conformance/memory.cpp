@@ -161,6 +161,29 @@ CONFORMANCE_TEST("Registered memory is copied in queue order until it is release
   CHECK_FAILS(describe(host.data()), GANTRY_ERROR_INVALID_POINTER, "not in memory");
 }
 
+CONFORMANCE_TEST("Memory can be had at a given address, while nothing else is there", "[memory]") {
+  constexpr size_t size = size_t{2} * GANTRY_PLACEMENT_UNIT;
+  auto* const address = std::bit_cast<uint32_t*>(uintptr_t{0x5900'0020'0000});
+  CHECK_FAILS(gantry_allocate_at(device.handle(), address, 4096), GANTRY_ERROR_INVALID_VALUE,
+              "whole units");
+  for (int round = 0; round < 2; ++round) {
+    const gantry_status status = gantry_allocate_at(device.handle(), address, size);
+    const std::string_view extensions = gantry::describe(device.info().plugin).extensions;
+    REQUIRE(status == (extensions.find("place/") != std::string_view::npos
+                           ? GANTRY_OK
+                           : GANTRY_ERROR_UNSUPPORTED));
+    if (status != GANTRY_OK) return;
+    CHECK(gantry_allocate_at(device.handle(), address, size) == GANTRY_ERROR_INVALID_POINTER);
+    const Span<uint32_t> values(address, size / sizeof *address);
+    Words model = random_values<uint32_t>(values.size());
+    queue.copy(values, model);
+    queue.wait();
+    stir_both(values, model, 5);
+    CHECK_SAME(read(values), model);
+    gantry::check(gantry_free(address));
+  }
+}
+
 CONFORMANCE_TEST("A full device gives an error, and recovers", "[memory][driver-errors]") {
   CHECK_FAILS(Buffer<uint8_t>(device, SIZE_MAX), GANTRY_ERROR_OUT_OF_MEMORY, "at once");
   CHECK_FAILS(Buffer<double>(device, SIZE_MAX / 4), GANTRY_ERROR_OUT_OF_MEMORY, "at once");

@@ -47,6 +47,17 @@ CONFORMANCE_TEST("Wrong frees are refused", "[misuse]") {
   CHECK(gantry_free(nullptr) == GANTRY_OK);
 }
 
+CONFORMANCE_TEST("The bytes just before an aligned allocation are not its own", "[misuse]") {
+  std::array<char, 8> bytes{};
+  std::array<void*, 3> all{};
+  // These come from blocks of 1,280 bytes, so all but the first have padding in front.
+  for (void*& each : all)
+    gantry::check(gantry_allocate(device.handle(), GANTRY_MEMORY_DEVICE, 300, 1024, &each));
+  CHECK_FAILS(gantry_copy(queue.handle(), static_cast<char*>(all[2]) - 8, bytes.data(), 8),
+              GANTRY_ERROR_OUT_OF_RANGE, "just outside");
+  for (void* each : all) gantry_free(each);
+}
+
 CONFORMANCE_TEST("Wrong allocations are refused", "[misuse]") {
   void* pointer = &pointer;
   CHECK(gantry_allocate(device.handle(), GANTRY_MEMORY_DEVICE, 0, 0, &pointer) == GANTRY_OK);

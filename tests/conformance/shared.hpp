@@ -9,6 +9,11 @@ struct Mixed {
   uint16_t tail[3];
 };
 
+struct Link {
+  Link* next;
+  uint64_t value;
+};
+
 struct alignas(32) Large {
   uint32_t words[200]; // Most of the 1,024 bytes of arguments that every device takes.
 };

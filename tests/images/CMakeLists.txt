@@ -22,10 +22,10 @@ target_link_libraries(test-bundles PRIVATE test_support embedded_sample)
 add_test_with(images.api GANTRY_DEVICES=host test-bundles)
 
 set(settings ${stand_in_environment} BUILD=${PROJECT_BINARY_DIR} GANTRY_DEVICES=host
-    SPIRV_POCL=${GANTRY_SPIRV_POCL}/etc/OpenCL/vendors POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/../pocl-cache
-    PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR} PYTHONDONTWRITEBYTECODE=1)
+    SPIRV_POCL=${GANTRY_SPIRV_POCL}/etc/OpenCL/vendors POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/../pocl-cache)
 foreach(topic build inspect loading)
-  add_test_with(images.${topic} "${settings}" ${Python3_EXECUTABLE} -m unittest test_${topic})
+  add_test_with(images.${topic} "${settings}" ${Python3_EXECUTABLE} -m unittest discover
+                -s ${CMAKE_CURRENT_SOURCE_DIR} -p test_${topic}.py)
 endforeach()
 
 add_test_kernels(amdgpu_kernels SOURCE amdgpu_kernels.cpp OUTPUT ${kernels}/amdgpu.bin

@@ -1,13 +1,13 @@
-"""What the tests of the command's image tools share. BUILD names the build folder."""
+"""What the tests of the command's image tools share."""
 
 import json
 import os
-import subprocess
-import tempfile
 import unittest
 from pathlib import Path
 
-BUILD = Path(os.environ["BUILD"])
+import processes
+from processes import BUILD
+
 SAMPLES = BUILD / "kernels/samples"
 SAXPY = Path(__file__).resolve().parents[2] / "examples/saxpy/kernels.cpp"
 POCL = os.environ["SPIRV_POCL"]
@@ -21,30 +21,7 @@ def needs_plugin(name):
 needs_pocl = unittest.skipUnless(Path(POCL).exists(), "no PoCL that runs SPIR-V")
 
 
-class Case(unittest.TestCase):
-    def setUp(self):
-        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory(suffix=" 内核 ü")))
-
-    def start(self, program, *arguments, **environment):
-        return subprocess.Popen(
-            [BUILD / "bin" / program, *arguments],
-            env=os.environ | {name: str(value) for name, value in environment.items()},
-            cwd=self.folder,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            encoding="utf-8",
-            errors="replace",
-        )
-
-    def finish(self, process, status=0):
-        output, errors = process.communicate(timeout=300)
-        self.assertEqual(process.returncode, status, errors)
-        return output, errors
-
-    def call(self, *command, status=0, **environment):
-        """The output and the errors."""
-        return self.finish(self.start(*command, **environment), status)
-
+class Case(processes.Case):
     def inspect(self, path, status=0, **environment):
         output, _ = self.call("gantry", "inspect", "--json", path, status=status, **environment)
         return json.loads(output)
@@ -53,11 +30,6 @@ class Case(unittest.TestCase):
         if not (SAMPLES / name).exists():
             self.skipTest(f"the compiler of {name} is not installed")
         return SAMPLES / name
-
-    def write(self, name, contents):
-        path = self.folder / name
-        path.write_bytes(contents.encode() if isinstance(contents, str) else contents)
-        return path
 
     def bundle(self, *paths):
         self.call("gantry", "build", "-o", "bundle", *(f"--image={path}" for path in paths))

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #ifdef _WIN32
+#include <io.h>
 #include <windows.h>
 // After that.
 #include <tlhelp32.h>

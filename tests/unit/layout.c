@@ -1,7 +1,9 @@
 /* Compiled as strict C99 with -Wpadded: the ABIs' structs have no implicit padding. */
 #include <gantry/gantry.h>
+#include <gantry/kernel/channel.h>
 #include <gantry/kernel/host_image.h>
 #include <gantry/plugin.h>
+#include <gantry/recording.h>
 
 #define HAS_SIZE(type, size) typedef char type##_has_its_size[sizeof(type) == (size) ? 1 : -1]
 
@@ -10,6 +12,11 @@ HAS_SIZE(gantry_shape, 40);
 HAS_SIZE(gantry_argument, 16);
 HAS_SIZE(gantry_box, 80);
 HAS_SIZE(gantry_pointer_info, 40);
+HAS_SIZE(gantry_service, 48);
+HAS_SIZE(gantry_channel, 32);
+HAS_SIZE(gantry_recording_header, 24);
+HAS_SIZE(gantry_record, 32);
+HAS_SIZE(gantry_recorded_block, 24);
 HAS_SIZE(gantry_backend, 24 + (16 * 8));
 
 /* Padding is reported only for structs whose layout is needed. */

@@ -13,10 +13,10 @@ target_link_libraries(exits-holding PRIVATE holder)
 add_test(NAME windows.exit COMMAND exits-holding)
 set_tests_properties(windows.exit PROPERTIES TIMEOUT 60)
 
-set(settings BUILD=${PROJECT_BINARY_DIR} NATIVE_COMMAND=${GANTRY_COMMAND} ${stand_in_environment}
-    PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR} PYTHONDONTWRITEBYTECODE=1)
+set(settings BUILD=${PROJECT_BINARY_DIR} NATIVE_COMMAND=${GANTRY_COMMAND} ${stand_in_environment})
 foreach(topic discovery programs)
-  add_test_with(windows.${topic} "${settings}" ${Python3_EXECUTABLE} -m unittest test_${topic})
+  add_test_with(windows.${topic} "${settings}" ${Python3_EXECUTABLE} -m unittest discover
+                -s ${CMAKE_CURRENT_SOURCE_DIR} -p test_${topic}.py)
 endforeach()
 # It changes the registry, which every other test reads.
 set_tests_properties(windows.discovery PROPERTIES RUN_SERIAL ON)

@@ -3,7 +3,8 @@
 import re
 import shutil
 
-from installation import BUILD, Case, on_windows
+from installation import BUILD, Case
+from processes import on_windows
 
 VENDORS = {"cuda": "nvcuda.dll", "level_zero": "ze_loader.dll", "opencl": "OpenCL.dll"}
 KEY = r"SOFTWARE\Gantry\Plugins-1"

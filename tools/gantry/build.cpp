@@ -3,6 +3,7 @@
 #include "dll.hpp"
 #include "files.hpp"
 #include "offload_writer.hpp"
+#include "profiling.hpp"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FileSystem.h>
@@ -13,6 +14,7 @@
 #include <llvm/Support/ThreadPool.h>
 
 #include <functional>
+#include <map>
 #include <set>
 
 namespace gantry::command {
@@ -80,7 +82,9 @@ struct Job {
     for (const Words& command : commands) {
       // A new one each time: on Windows, another job's compiler may have inherited the last.
       const std::string log_file = result + ".log" + std::to_string(++runs);
-      if (before_last && &command == &commands.back()) before_last();
+      if (const auto step = before.find(static_cast<size_t>(&command - commands.data()));
+          step != before.end())
+        step->second();
       const std::vector<StringRef> words(command.begin(), command.end());
       std::string error;
       has_failed = llvm::sys::ExecuteAndWait(
@@ -111,7 +115,7 @@ struct Job {
   Words libclc_flags;
   std::string failure; // What to say if it fails.
   std::vector<Words> commands;
-  std::function<void()> before_last;
+  std::map<size_t, std::function<void()>> before; // The command with that index.
   std::string result, log;
   unsigned runs = 0;
   bool has_failed = false;
@@ -185,7 +189,10 @@ private:
     // Not -MD, which the driver drops when it compiles for a device only.
     llvm::append_range(command, Words{"-Xclang", "-dependency-file", "-Xclang", job.result + ".d",
                                       "-Xclang", "-MT", "-Xclang", as_make_target(options_.output),
-                                      as_operand(options_.source), "-o", compiled});
+                                      as_operand(options_.source)});
+    if (options_.profiles && !target.triple.starts_with("spirv"))
+      command = plan_profiling(command, target, job);
+    llvm::append_range(command, Words{"-o", compiled});
     job.commands.push_back(command);
     if (target.is_dll) plan_dll(compiled, job);
     if (target.assembler.empty()) return job;
@@ -198,11 +205,32 @@ private:
     return job;
   }
 
+  // Has `command` write instrumented IR, and returns the command that compiles that.
+  Words plan_profiling(Words command, const Target& target, Job& job) const {
+    const std::string file = job.result + ".ll";
+    const std::string list = job.result + ".list";
+    write_file(
+        list,
+        "[clang]\ndefault:allow\nsource:*gantry?kernel.h=skip\nsource:*gantry?kernel?*.h=skip\n");
+    llvm::append_range(command, Words{"-Xclang", "-fprofile-list=" + list});
+    llvm::append_range(command, Words{"-Xclang", "-fprofile-instrument=clang", "-Xclang",
+                                      "-fprofile-update=atomic", "-Qunused-arguments", "-S",
+                                      "-emit-llvm", "-o", file});
+    job.commands.push_back(command);
+    job.before[job.commands.size()] = [file, is_dll = target.is_dll] {
+      const std::string exposed = with_counters_exposed(read_file(file)->getBuffer(), is_dll);
+      write_file(file, exposed);
+    };
+    command = {compiler_, "-O3", "-Qunused-arguments"};
+    llvm::append_range(command, target.flags);
+    llvm::append_range(command, Words{"-x", "ir", file});
+    return command;
+  }
+
   void plan_dll(const std::string& object, Job& job) const {
     const std::string sizes = scratch_.file("sizes.c");
     const std::string definition = scratch_.file("ucrt.def");
     write_file(definition, ucrt_definition());
-    job.before_last = [=] { write_file(sizes, sizes_of_globals(read_file(object)->getBuffer())); };
     const auto link = [&](const Words& more) {
       job.commands.push_back(
           {compiler_, std::string("--target=") + windows_triple, "-fuse-ld=lld", "-nostdlib"});
@@ -210,6 +238,9 @@ private:
     };
     // Without an input, the linker writes just the import library.
     link({"-Wl,/machine:x64", "-Xlinker", "/def:" + definition, "-o", scratch_.file("ucrt.dll")});
+    job.before[job.commands.size()] = [=] {
+      write_file(sizes, sizes_of_globals(read_file(object)->getBuffer()));
+    };
     link({"-shared", "-Wl,/noimplib,/Brepro", object, scratch_.file("ucrt.lib"), "-x", "c", sizes,
           "-o", job.result});
   }

@@ -14,6 +14,7 @@ struct BuildOptions {
   std::string compiler;
   std::string depfile;
   std::string symbol; // If set, the output is an object file that defines it.
+  bool profiles = false;
   bool keeps_images = false;
   bool is_verbose = false;
 };

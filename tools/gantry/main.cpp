@@ -1,6 +1,7 @@
 #include "build.hpp"
 #include "info.hpp"
 #include "inspect.hpp"
+#include "replay.hpp"
 
 #include <CLI/CLI.hpp>
 #include <llvm/Support/raw_ostream.h>
@@ -52,11 +53,47 @@ void add_build(CLI::App& app, BuildOptions& options) {
       .add_option("--embed", options.symbol, "Write an object file that defines NAME and NAME_size")
       ->type_name("NAME");
   command.add_option("--depfile", options.depfile, "Write the headers that were read, for Make");
+  command.add_flag("--profile", options.profiles,
+                   "Count what runs, for llvm-profdata; not in SPIR-V");
   command.add_flag("--keep-images", options.keeps_images,
                    "Also write each image beside the output");
   command.add_flag("-v,--verbose", options.is_verbose, "Show the commands");
   command.footer(target_help);
   command.callback([&] { build(options); });
+}
+
+void add_replay(CLI::App& app, ReplayOptions& options) {
+  CLI::App& command =
+      *app.add_subcommand("replay", "Run recorded launches, check their results and time them");
+  command
+      .add_option("recordings", options.paths, "Files, or folders that GANTRY_RECORD has filled")
+      ->required();
+  command.add_option("--device", options.device,
+                     "A selector; by default the recorded device, or else the best");
+  command.add_option("--image", options.image, "Take the kernel from this file");
+  const auto add_extents = [&](const char* name, std::vector<uint32_t>& extents, const char* help) {
+    command.add_option(name, extents, help)
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->type_name("X[,Y[,Z]]");
+  };
+  add_extents("--groups", options.groups, "The number of groups");
+  add_extents("--group-size", options.group_size,
+              "Their size; without --groups, as many as cover the same work-items");
+  command.add_option("--shared", options.shared_size, "Bytes of dynamic shared memory");
+  command.add_option("--repeat", options.repeats, "Timed runs, after the one that is checked")
+      ->capture_default_str();
+  command
+      .add_option("--tolerance", options.float_tolerance,
+                  "For floats; by default 0 on a launch as it was recorded, and else 1e-4")
+      ->check(CLI::Range(0.0, 1.0).description(""));
+  command
+      .add_option("--double-tolerance", options.double_tolerance,
+                  "For doubles; likewise 0 or 1e-12")
+      ->check(CLI::Range(0.0, 1.0).description(""));
+  command.add_flag("--relocate", options.relocates,
+                   "Use new addresses, and change each word that looks like a pointer");
+  command.callback([&] { replay(options); });
 }
 
 } // namespace
@@ -68,9 +105,11 @@ int main(int argc, char** argv) try {
   InfoOptions info;
   InspectOptions inspect;
   BuildOptions build;
+  ReplayOptions replay;
   add_info(app, info);
   add_inspect(app, inspect);
   add_build(app, build);
+  add_replay(app, replay);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

@@ -122,7 +122,11 @@
   STARTED(gantry_status, image_extract, (gantry_bundle bundle, uint32_t image, void* to, uint64_t \
       capacity), (bundle, image, to, capacity)) \
   STARTED(gantry_status, image_rank, (gantry_bundle bundle, uint32_t image, gantry_device device, \
-      uint64_t* rank), (bundle, image, device, rank))
+      uint64_t* rank), (bundle, image, device, rank)) \
+  STARTED(gantry_status, program_serve, (gantry_program program, const char* name, const \
+      gantry_service* service), (program, name, service)) \
+  STARTED(gantry_status, allocate_at, (gantry_device device, void* address, uint64_t size), \
+      (device, address, size))
 /* clang-format on */
 
 #endif

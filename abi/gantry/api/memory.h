@@ -52,6 +52,16 @@ GANTRY_API gantry_status GANTRY_CALL gantry_allocate(gantry_device device, gantr
                                                      uint64_t size, uint64_t alignment,
                                                      void** pointer);
 
+enum { GANTRY_PLACEMENT_UNIT = 2 * 1024 * 1024 };
+
+/* Device memory at just that address, for data with pointers in it that another process has saved.
+ * The address and the size are multiples of the unit above. GANTRY_ERROR_INVALID_POINTER means that
+ * the range cannot be had, and GANTRY_ERROR_UNSUPPORTED that no range can. The caller frees it.
+ * Other devices may not reach it directly.
+ * Threads: any. Blocks: for the driver. Since 1.0. */
+GANTRY_API gantry_status GANTRY_CALL gantry_allocate_at(gantry_device device, void* address,
+                                                        uint64_t size);
+
 /* The memory is reused only after all work queued so far, on any queue. Null is allowed.
  * Threads: any. Blocks: only for the driver to take back what the cache cannot keep. Since 1.0. */
 GANTRY_API gantry_status GANTRY_CALL gantry_free(void* pointer);

@@ -13,6 +13,10 @@
 #define GANTRY_PROPERTY_PCI_ADDRESS "pci_address"           /* Such as "0000:3b:00.0". */
 #define GANTRY_PROPERTY_BUILT_IN_KERNELS "built_in_kernels" /* Separated by semicolons. */
 
+/* Text: which of printf, assert, malloc and call_host its kernels have, separated by spaces. By
+ * default all, if the device has pinned memory. A plugin can leave out malloc, or all of them. */
+#define GANTRY_PROPERTY_SERVICES "services"
+
 /* Numbers: the hardware. Sizes are in bytes. */
 #define GANTRY_PROPERTY_VENDOR_ID "vendor_id"
 #define GANTRY_PROPERTY_COMPUTE_UNITS "compute_units"

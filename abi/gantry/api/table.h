@@ -12,6 +12,7 @@
 #include "plugins.h"
 #include "program.h"
 #include "queue.h"
+#include "services.h"
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): these are parts of a declaration. */
 #define GANTRY_TABLE_ENTRY(result, name, parameters, arguments)                                    \

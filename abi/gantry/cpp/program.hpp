@@ -3,6 +3,7 @@
 #define GANTRY_CPP_PROGRAM_HPP
 
 #include "memory.hpp"
+#include "service.hpp"
 
 #include <array>
 #include <filesystem>
@@ -92,6 +93,11 @@ public:
       throw Error(GANTRY_ERROR_INVALID_VALUE, std::string(name) + " has " + std::to_string(bytes) +
                                                   " bytes, which are no whole number of that type");
     return {static_cast<T*>(start), bytes / sizeof(T)};
+  }
+
+  // For the kernels' call_host. If `function` throws, the kernel ends and its queue fails.
+  template <class Function> void serve(const char* name, Function function) const {
+    detail::serve(handle(), name, std::function(std::move(function)));
   }
 };
 

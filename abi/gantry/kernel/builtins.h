@@ -5,6 +5,7 @@
 #include "types.h"
 
 #define GANTRY_DEVICE [[maybe_unused]] static inline
+#define GANTRY_OUT_OF_LINE [[gnu::noinline]]
 #if defined(_WIN32) && !defined(GANTRY_GLOBAL_ATTRIBUTES)
 #define GANTRY_GLOBAL_ATTRIBUTES [[gnu::dllexport]]
 #elif !defined(GANTRY_GLOBAL_ATTRIBUTES)

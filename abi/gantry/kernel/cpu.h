@@ -207,6 +207,21 @@ GANTRY_DEVICE void relax() { detail::item.work->relax(detail::item.work); }
   __builtin_unreachable();
 }
 
+namespace detail {
+
+// Global constructors and destructors run outside any launch.
+constexpr bool can_halt = true;
+GANTRY_DEVICE void halt() {
+  if (item.work == nullptr) __builtin_trap();
+  trap();
+}
+GANTRY_DEVICE void pause() {
+  if (item.work != nullptr) item.work->pause();
+}
+GANTRY_DEVICE void host_fence() { __atomic_thread_fence(__ATOMIC_ACQ_REL); }
+
+} // namespace detail
+
 } // namespace gantry
 
 #endif

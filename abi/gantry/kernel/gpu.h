@@ -60,9 +60,15 @@ GANTRY_DEVICE void relax() { __gpu_thread_suspend(); }
 
 namespace detail {
 
+constexpr bool can_halt = true;
+GANTRY_DEVICE void halt() { trap(); }
+GANTRY_DEVICE void pause() { relax(); }
+
 GANTRY_DEVICE uint32_t lane() { return __gpu_lane_id(); }
 
 #ifdef __AMDGPU__
+GANTRY_DEVICE void host_fence() { __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, ""); }
+
 GANTRY_DEVICE uint32_t lane_count() { return __builtin_amdgcn_wavefrontsize(); }
 
 GANTRY_DEVICE uint32_t shuffle(uint32_t word, uint32_t source, uint32_t) {
@@ -88,6 +94,8 @@ GANTRY_DEVICE void wait_for_lanes(uint32_t) {
   __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
 }
 #else
+GANTRY_DEVICE void host_fence() { __nvvm_membar_sys(); }
+
 GANTRY_DEVICE uint32_t lane_count() { return 32; }
 GANTRY_DEVICE uint32_t members(uint32_t size) { return ~0U >> (32 - size); }
 

@@ -39,6 +39,7 @@ typedef struct gantry_host_work {
   void(GANTRY_CALL* split)(struct gantry_host_work* work, uint32_t group_x, uint32_t item);
 
   void(GANTRY_CALL* relax)(struct gantry_host_work* work);
+  void(GANTRY_CALL* pause)(void);
   void(GANTRY_CALL* trap)(struct gantry_host_work* work); /* Does not return. */
 } gantry_host_work;
 

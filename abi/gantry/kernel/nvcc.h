@@ -7,6 +7,7 @@
 
 #define GANTRY_KERNEL(name, ...) extern "C" __global__ void name(__VA_ARGS__)
 #define GANTRY_DEVICE [[maybe_unused]] static inline __device__
+#define GANTRY_OUT_OF_LINE __noinline__
 #define GANTRY_SHARED(type, name) __shared__ ::gantry::detail::Same<type> name
 #define GANTRY_DYNAMIC_SHARED(type, name)                                                          \
   auto* const name = reinterpret_cast<::gantry::detail::Same<type>*>(gantry_dynamic_shared)
@@ -92,6 +93,10 @@ template <class T> GANTRY_DEVICE int count_trailing_zeros(T bits) {
   return sizeof(T) == 8 ? __clzll(__brevll(bits)) : __clz(__brev(bits));
 }
 GANTRY_DEVICE uint64_t high_product(uint64_t a, uint64_t b) { return __umul64hi(a, b); }
+
+GANTRY_DEVICE void host_fence() { __threadfence_system(); }
+GANTRY_DEVICE void pause() {}
+GANTRY_DEVICE void halt() { __trap(); }
 
 GANTRY_DEVICE uint32_t lane_count() { return 32; }
 GANTRY_DEVICE uint32_t members(uint32_t size) { return ~0U >> (32 - size); }

@@ -73,6 +73,11 @@ template <class T> void store(T* address, T value) {
 // Adding floating-point numbers is an extension that many drivers lack.
 template <class T> inline constexpr bool adds_atomically = false;
 
+constexpr bool can_halt = false;
+inline void halt() {}
+inline void host_fence() { __spirv_MemoryBarrier(system_scope, all_memory_in_order); }
+inline void pause() { host_fence(); }
+
 inline uint64_t high_product(uint64_t a, uint64_t b) { return __spirv_ocl_u_mul_hi(a, b); }
 
 inline uint32_t lane_count() { return __builtin_spirv_subgroup_max_size(); }

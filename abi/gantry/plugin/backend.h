@@ -78,7 +78,7 @@ typedef struct gantry_backend {
                                            gantry_backend_program** program);
   void(GANTRY_CALL* program_unload)(gantry_backend_program* program);
 
-  /* Core remembers each symbol, and never looks up two of one program at once. Globals may be
+  /* Core remembers each kernel, and never looks up two of one program at once. Globals may be
    * unsupported. */
   gantry_status(GANTRY_CALL* symbol_find)(gantry_backend_program* program, gantry_symbol* symbol);
 } gantry_backend;

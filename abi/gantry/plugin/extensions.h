@@ -36,6 +36,15 @@ typedef struct gantry_pin_extension {
   void(GANTRY_CALL* unpin)(gantry_backend_context* context, void* pointer);
 } gantry_pin_extension;
 
+/* Device memory at a given address, as gantry_allocate_at describes it. May be unsupported.
+ * Fallback: none. */
+#define GANTRY_EXTENSION_PLACE "place/1"
+typedef struct gantry_place_extension {
+  gantry_status(GANTRY_CALL* allocate)(gantry_backend_context* context, void* address,
+                                       uint64_t size);
+  void(GANTRY_CALL* free)(gantry_backend_context* context, void* address, uint64_t size);
+} gantry_place_extension;
+
 /* Whether copies on `context` reach that kind of memory of `owner`, another context of this plugin.
  * Core remembers the answer, so it covers later blocks too. Fallback: staging through the host. */
 #define GANTRY_EXTENSION_PEER "peer/1"

@@ -107,10 +107,11 @@ size_t free_memory(int device, size_t capacity) {
   return capacity - std::min(state().device_bytes[device], capacity);
 }
 
-void* allocate(Memory::Kind kind, int device, size_t size, size_t capacity) {
+void* allocate(Memory::Kind kind, int device, size_t size, size_t capacity, void* at) {
   insist(size != 0, "an allocation of no bytes");
   if (kind == Memory::Kind::device && size > free_memory(device, capacity)) return nullptr;
-  void* base = gantry::host::os::map_memory(size);
+  void* base = at != nullptr ? gantry::host::os::map_memory_at(at, size)
+                             : gantry::host::os::map_memory(size);
   if (base == nullptr) return nullptr;
   std::memset(base, 0xcd, std::min(size, size_t{2} << 20));
   insist(add_memory(kind, device, base, size), "registered memory was unmapped");

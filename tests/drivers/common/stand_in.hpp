@@ -65,7 +65,8 @@ struct Memory : Object {
 inline constexpr size_t device_memory_size = size_t{2} << 30;
 
 // Null if the device is full. New memory holds garbage.
-void* allocate(Memory::Kind kind, int device, size_t size, size_t capacity = device_memory_size);
+void* allocate(Memory::Kind kind, int device, size_t size, size_t capacity = device_memory_size,
+               void* at = nullptr);
 // False if it overlaps known memory.
 bool register_memory(int device, void* base, size_t size);
 void release(void* base, std::initializer_list<Memory::Kind> allowed);

@@ -1,4 +1,4 @@
-add_stand_in(stand_in_cuda ${cuda_library} device.cpp memory.cpp module.cpp stream.cpp)
+add_stand_in(stand_in_cuda ${cuda_library} device.cpp memory.cpp module.cpp stream.cpp virtual_memory.cpp)
 target_include_directories(stand_in_cuda SYSTEM PRIVATE ${GANTRY_CUDA_INCLUDE_DIR})
 
 set(settings ${stand_in_environment})
@@ -6,6 +6,7 @@ add_stand_in_tests(cuda ${cuda_library} ${settings})
 add_conformance_test(cuda 3 "" ${settings} GANTRY_DEVICES=cuda:0,host)
 add_bitcode_test(cuda 0 ${settings} GANTRY_DEVICES=cuda:0)
 add_conformance_test(cuda.trap 0 [trap] ${settings} GANTRY_DEVICES=cuda)
+add_tool_tests(cuda ${settings} GANTRY_DEVICES=cuda)
 if(WIN32)
   return()
 endif()

@@ -1,0 +1,78 @@
+#include "os/os.hpp"
+#include "os/windows_handle.hpp"
+#include "support/text.hpp"
+
+#include <array>
+#include <dbghelp.h>
+
+namespace gantry::core::os {
+namespace {
+
+HMODULE module_of(const void* address) {
+  HMODULE module = nullptr;
+  GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS |
+                         GET_MODULE_HANDLE_EX_FLAG_UNCHANGED_REFCOUNT,
+                     static_cast<const wchar_t*>(address), &module);
+  return module;
+}
+
+// Gantry's own session with DbgHelp, so that the application's is left alone.
+class Symbols {
+public:
+  Symbols() { SymInitializeW(session_.value, nullptr, TRUE); }
+  Symbols(const Symbols&) = delete;
+  Symbols& operator=(const Symbols&) = delete;
+  ~Symbols() { SymCleanup(session_.value); }
+
+  [[nodiscard]] std::string function_at(uint64_t address) const {
+    SYMBOL_INFO_PACKAGEW found{};
+    found.si.SizeOfStruct = sizeof found.si;
+    found.si.MaxNameLen = MAX_SYM_NAME;
+    DWORD64 offset = 0;
+    return SymFromAddrW(session_.value, address, &offset, &found.si) != 0 ? text_of(found.si.Name)
+                                                                          : "";
+  }
+
+  [[nodiscard]] std::string line_at(uint64_t address) const {
+    IMAGEHLP_LINEW64 found{};
+    found.SizeOfStruct = sizeof found;
+    DWORD offset = 0;
+    if (SymGetLineFromAddrW64(session_.value, address, &offset, &found) == 0) return {};
+    return text("{}:{}", text_of(found.FileName), found.LineNumber);
+  }
+
+private:
+  const Handle session_{
+      OpenProcess(PROCESS_QUERY_INFORMATION | PROCESS_VM_READ, FALSE, GetCurrentProcessId())};
+};
+
+} // namespace
+
+Stack capture_stack() {
+  Stack frames(2 * max_frames);
+  frames.resize(CaptureStackBackTrace(0, 2 * max_frames, frames.data(), nullptr));
+  return frames;
+}
+
+std::vector<std::string> describe_stack(const Stack& stack) {
+  const Symbols symbols;
+  std::vector<std::string> lines;
+  for (const void* frame : stack) {
+    HMODULE module = module_of(frame);
+    if (module == module_of(reinterpret_cast<void*>(&describe_stack)) || module == nullptr)
+      continue;
+    // The call is just before the address that it returns to.
+    const uint64_t address = reinterpret_cast<uint64_t>(frame) - 1;
+    std::string place = symbols.line_at(address);
+    if (std::array<wchar_t, 1024> file{};
+        place.empty() && GetModuleFileNameW(module, file.data(), file.size() - 1) != 0)
+      place = text("{}+{:#x}", text_of(std::filesystem::path(file.data()).filename()),
+                   address - reinterpret_cast<uint64_t>(module));
+    const std::string function = symbols.function_at(address);
+    lines.push_back(function.empty() ? place : text("{} at {}", function, place));
+    if (function == "main" || lines.size() == max_frames) break;
+  }
+  return lines;
+}
+
+} // namespace gantry::core::os

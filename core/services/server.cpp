@@ -1,0 +1,214 @@
+#include "services/server.hpp"
+
+#include "memory/allocation.hpp"
+#include "queues/queue.hpp"
+#include "runtime.hpp"
+#include "services/printing.hpp"
+
+#include <cstdio>
+
+namespace gantry::core {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto look_interval = 2ms;
+// Work-items that wait for room get it in steps of this.
+constexpr size_t messages_per_turn = 1024;
+
+std::span<std::byte> bytes_of(gantry_channel& channel) {
+  return std::as_writable_bytes(std::span(&channel, 1));
+}
+
+} // namespace
+
+Status Server::create(Context& context, std::span<std::byte> channel,
+                      std::shared_ptr<Server>& server) {
+  if (channel.size() != sizeof(gantry_channel))
+    return fail(GANTRY_ERROR_INCOMPATIBLE_IMAGE, "it calls the host in another version's way");
+  void* memory = nullptr;
+  GANTRY_TRY(
+      context.pool(GANTRY_MEMORY_PINNED).allocate(sizeof(gantry_mailbox), 0, nullptr, memory));
+  llvm::scope_exit undo([&] { free_own(memory); });
+  auto made =
+      std::make_shared<Server>(context, channel.data(), *static_cast<gantry_mailbox*>(memory));
+  GANTRY_TRY(made->connect());
+  undo.release();
+  server = std::move(made);
+  return GANTRY_OK;
+}
+
+Server::Server(Context& context, std::byte* channel, gantry_mailbox& memory)
+    : responder(context), context_(context), channel_(channel), memory_(memory), mailbox_(memory) {}
+
+// While none of the program's kernels runs.
+Status Server::connect() {
+  gantry_channel channel{};
+  GANTRY_TRY(context_.access().read(bytes_of(channel), channel_, GANTRY_MEMORY_DEVICE));
+  if (channel.version != GANTRY_CHANNEL_VERSION)
+    return fail(GANTRY_ERROR_INCOMPATIBLE_IMAGE, "it calls the host in version {}'s way, not {}'s",
+                channel.version, GANTRY_CHANNEL_VERSION);
+  channel.mailbox = reinterpret_cast<uint64_t>(&memory_);
+  {
+    const std::lock_guard guard(serving_mutex_);
+    channel.known_limit = mailbox_.restart_at(channel.next_ticket);
+  }
+  GANTRY_TRY(context_.access().write(channel_, bytes_of(channel), GANTRY_MEMORY_DEVICE));
+  const std::lock_guard guard(mutex_);
+  kernels_trap_ = channel.traps != 0;
+  return GANTRY_OK;
+}
+
+Status Server::expect(Queue& queue, const Stream& stream) {
+  const std::lock_guard turn(launch_mutex_);
+  std::unique_lock lock(mutex_);
+  const auto is_over = [](const Point& each) {
+    return each.queue->timeline.is_settled(each.position);
+  };
+  if (has_faulted_ && std::ranges::all_of(launches_, is_over)) {
+    lock.unlock();
+    GANTRY_TRY(connect());
+    lock.lock();
+    has_faulted_ = false;
+  }
+  if (std::exchange(is_explained_, false)) failure_.reset();
+  if (!is_running_)
+    is_running_ = runtime().threads.post([self = shared_from_this()] { self->run(); });
+  if (!is_running_)
+    return fail(GANTRY_ERROR_OUT_OF_HOST_MEMORY, "there is no thread to answer the kernel");
+  auto own =
+      std::ranges::find(launches_, &queue, [](const Point& each) { return each.queue.get(); });
+  if (own == launches_.end()) {
+    queue.timeline.listen(shared_from_this());
+    queue.timeline.calls_host = true;
+    own = launches_.insert(own, {queue.shared_from_this()});
+  }
+  own->position = stream.position + 1;
+  return GANTRY_OK;
+}
+
+void Server::run() {
+  std::unique_lock lock(mutex_);
+  while (!launches_.empty()) {
+    lock.unlock();
+    should_stop_ = false;
+    const auto supervisor = [self = shared_from_this()] {
+      static_cast<void>(
+          poll([&] { return catching([&] { return self->supervise(); }) == GANTRY_OK; }));
+      self->should_stop_ = true;
+    };
+    poll([&] {
+      serve();
+      return runtime().threads.post(supervisor);
+    });
+    serve_until_stopped();
+    lock.lock();
+    if (launches_.empty()) responder.heap.rest();
+  }
+  is_running_ = false;
+}
+
+Status Server::supervise() {
+  std::vector<Point> earlier;
+  while (true) {
+    os::sleep(look_interval);
+    std::unique_lock lock(mutex_);
+    // Asking needs a signal, which a queue that is still launching is better off without.
+    std::erase_if(earlier, [&](const Point& each) { return !llvm::is_contained(launches_, each); });
+    lock.unlock();
+    std::erase_if(earlier, [](const Point& each) { return !each.is_settled_by(Deadline::now()); });
+    lock.lock();
+    std::erase_if(launches_, [&](const Point& each) { return llvm::is_contained(earlier, each); });
+    if (launches_.empty()) return GANTRY_OK;
+    earlier = launches_;
+  }
+}
+
+void Server::serve_until_stopped() {
+  while (!should_stop_) poll([&] { return serve() || should_stop_; });
+  while (serve()) {}
+}
+
+bool Server::serve() {
+  const std::lock_guard guard(serving_mutex_);
+  size_t count = 0;
+  static_cast<void>(catching([&] {
+    for (; count < messages_per_turn && mailbox_.receive(message_); ++count) {
+      if (message_.kind == GANTRY_MESSAGE_PRINT) append_printed(output_, message_);
+      else respond(message_);
+    }
+    return GANTRY_OK;
+  }));
+  flush();
+  return count != 0;
+}
+
+void Server::respond(const Message& message) {
+  flush();
+  std::string result;
+  const Status status = catching([&] { return responder.respond(message, result); });
+  if (status != GANTRY_OK) {
+    const std::lock_guard guard(mutex_);
+    if (!failure_ || std::exchange(is_explained_, false)) failure_ = Failure::latest(status);
+  }
+  Mailbox::answer(message,
+                  status == GANTRY_OK ? std::optional<std::string_view>(result) : std::nullopt);
+}
+
+void Server::flush() {
+  if (!output_.empty()) {
+    static_cast<void>(std::fwrite(output_.data(), 1, output_.size(), stdout));
+    static_cast<void>(std::fflush(stdout));
+    output_.clear();
+  }
+  mailbox_.settle();
+}
+
+Status Server::reached(const Timeline& timeline, uint64_t /*value*/, Deadline deadline) {
+  std::unique_lock lock(mutex_);
+  const auto is_own = [&](const Point& each) { return &each.queue->timeline == &timeline; };
+  if (std::ranges::none_of(launches_, is_own)) return GANTRY_OK;
+  const auto is_other = [&](const Point& each) {
+    return !is_own(each) && !each.queue->timeline.is_settled(each.position);
+  };
+  const bool may_have_gaps = std::ranges::any_of(launches_, is_other);
+  lock.unlock();
+  if (!mailbox_.wait_until_read(may_have_gaps, deadline)) return GANTRY_TIMEOUT;
+  lock.lock();
+  if (kernels_trap_ || !failure_) return GANTRY_OK;
+  return std::exchange(failure_, {})->raise(); // NOLINT(bugprone-unchecked-optional-access)
+}
+
+void Server::explain(const Timeline& timeline, Failure& failure) {
+  const std::lock_guard guard(mutex_);
+  if (std::ranges::count(launches_, &timeline,
+                         [](const Point& each) { return &each.queue->timeline; }) == 0)
+    return;
+  has_faulted_ = is_explained_ = true;
+  if (!failure_) return;
+  failure.status = failure_->status;
+  if (failure_->vendor_code != 0) failure.vendor_code = failure_->vendor_code;
+  failure.message = text("{}; {}", failure_->message, failure.message);
+}
+
+void Server::close(llvm::function_ref<void()> unload) {
+  poll([&] {
+    const std::lock_guard guard(mutex_);
+    launches_.clear();
+    return !is_running_;
+  });
+  should_stop_ = false;
+  std::thread thread;
+  static_cast<void>(catching([&] {
+    thread = std::thread([this] { serve_until_stopped(); });
+    return GANTRY_OK;
+  }));
+  unload();
+  should_stop_ = true;
+  if (thread.joinable()) thread.join();
+  responder.release_services();
+  responder.heap.clear();
+  free_own(&memory_);
+}
+
+} // namespace gantry::core

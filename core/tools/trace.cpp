@@ -1,0 +1,118 @@
+// Collecting events. trace_file.cpp writes them.
+#include "tools/trace.hpp"
+
+#include "devices/context.hpp"
+
+#include <algorithm>
+
+namespace gantry::core {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr size_t events_to_wake = 4096;
+constexpr size_t max_events = 4 * events_to_wake; // In each shard.
+constexpr auto write_interval = 50ms;
+
+struct Caller {
+  uint32_t thread;
+  int64_t call_start;
+};
+thread_local Caller caller;
+
+} // namespace
+
+Status Trace::configure(std::unique_ptr<Trace>& trace) {
+  const std::string setting = os::environment("GANTRY_TRACE");
+  if (trace && trace->setting_ != setting) trace.reset();
+  if (setting.empty()) return GANTRY_OK;
+  if (!trace) {
+    auto made = std::make_unique<Trace>(setting);
+    GANTRY_TRY(made->open());
+    trace = std::move(made);
+    caller = {}; // A fork's thread has a new number.
+  }
+  trace->start();
+  return GANTRY_OK;
+}
+
+void Trace::start() {
+  stop();
+  should_stop_ = false;
+  writer_ = std::thread([this] {
+    os::prepare_thread("gantry-trace");
+    std::unique_lock lock(writer_mutex_);
+    while (!should_stop_) {
+      writer_woken_.wait_for(lock, write_interval);
+      lock.unlock();
+      {
+        const std::lock_guard guard(file_mutex_);
+        write_out();
+      }
+      lock.lock();
+    }
+  });
+}
+
+void Trace::stop() {
+  {
+    const std::lock_guard guard(writer_mutex_);
+    should_stop_ = true;
+  }
+  writer_woken_.notify_one();
+  if (writer_.joinable()) writer_.join();
+}
+
+void Trace::finish() {
+  stop();
+  conclude();
+}
+
+void Trace::conclude() {
+  std::unique_lock lock(file_mutex_, std::defer_lock);
+  if (!os::is_process_ending()) {
+    lock.lock();
+  } else {
+    const auto is_free = [](auto& mutex) {
+      return std::unique_lock(mutex, std::try_to_lock).owns_lock();
+    };
+    if (!lock.try_lock() || !is_free(names_mutex_) ||
+        !std::ranges::all_of(shards_, is_free, &Shard::lock))
+      return;
+  }
+  write_out();
+  summarise();
+}
+
+// Never 0.
+int64_t Trace::begin_call() { return caller.call_start = os::ticks() | 1; }
+
+void Trace::end_call(const char* function, int64_t start, Status status) {
+  if (caller.thread == 0) caller.thread = os::thread_number();
+  add({Event::Kind::call, caller.thread, function, nullptr, start, os::ticks(), status});
+}
+
+void Trace::count_memory(Context& context, gantry_memory_kind kind, int64_t change) {
+  constexpr std::array names = {"Device memory", "Pinned memory", "Shared memory"};
+  std::atomic<Subject*>& known = context.pool(kind).subject;
+  if (known == nullptr) known = &subject(context, nullptr, names[kind - 1]);
+  add({Event::Kind::memory, 0, nullptr, known, caller.call_start, 0,
+       known.load()->in_use += change});
+}
+
+void Trace::add(const Event& event) {
+  Shard& shard = shards_[this_shard()];
+  size_t count = 0;
+  static_cast<void>(catching([&] {
+    const std::lock_guard guard(shard.lock);
+    shard.events.push_back(event);
+    count = shard.events.size();
+    return GANTRY_OK;
+  }));
+  if (count == events_to_wake) writer_woken_.notify_one();
+  if (count < max_events) return;
+  const std::lock_guard guard(file_mutex_);
+  write_out();
+}
+
+} // namespace gantry::core
