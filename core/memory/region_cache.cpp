@@ -18,7 +18,7 @@ constexpr uint64_t large_granule = 64 * kib;
 void* next_quiet_address(uint64_t size) {
   static std::atomic<uintptr_t> next{0x5800'0000'0000};
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  return reinterpret_cast<void*>(next.fetch_add(llvm::alignTo(size, GANTRY_PLACEMENT_UNIT)));
+  return reinterpret_cast<void*>(next.fetch_add(llvm::alignTo(size, large_granule)));
 }
 
 } // namespace
@@ -63,14 +63,13 @@ Status RegionCache::take_at(void* address, uint64_t size, Region*& region) {
   const auto& place = context_.backend.place;
   if (!place)
     return fail(GANTRY_ERROR_UNSUPPORTED, "{} cannot allocate at an address", context_.name());
-  GANTRY_TRY(
-      place->allocate(context_.native(), address, llvm::alignTo(size, GANTRY_PLACEMENT_UNIT)));
+  GANTRY_TRY(place->allocate(context_.native(), address, llvm::alignTo(size, large_granule)));
   return keep(address, size, true, region);
 }
 
 void RegionCache::free(void* block, uint64_t size, bool is_placed) {
   if (const auto& place = context_.backend.place; place && is_placed)
-    place->free(context_.native(), block, llvm::alignTo(size, GANTRY_PLACEMENT_UNIT));
+    place->free(context_.native(), block, llvm::alignTo(size, large_granule));
   else context_.backend.memory_free(context_.native(), kind_, block, size);
 }
 

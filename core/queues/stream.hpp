@@ -37,6 +37,7 @@ public:
     batcher_.end_segment();
     batcher_.follows_signal = false;
     has_new_work_ = true;
+    ++submission_count;
     return timeline_->native();
   }
 
@@ -70,6 +71,7 @@ public:
   }
 
   uint64_t position = 0;
+  uint64_t submission_count = 0; // Of calls to next().
 
 private:
   std::shared_ptr<Timeline> timeline_;

@@ -7,6 +7,8 @@ namespace {
 
 // A queue that nobody waits for is asked how far it has come after this much work.
 constexpr uint32_t work_per_signal = 128;
+// Work that follows other work this closely starts at its end, which spares a mark.
+constexpr int64_t longest_shared_gap = 1000;
 
 } // namespace
 
@@ -41,16 +43,20 @@ bool Lane::stamp(Stream& stream, const Work& ends) {
   Stamp made{nullptr, marks && ends.subject != nullptr ? 0 : Trace::now(), stream.position + 1,
              ends};
   if (marks && marks->record(stream.next(), 1, &made.mark) != GANTRY_OK) return false;
+  if (ends.subject != nullptr) last_end_ = Trace::now();
   const std::lock_guard guard(mutex_);
   unread_.push_back(made);
   return true;
 }
 
 Status Lane::measure(Stream& stream, const Work& work, llvm::function_ref<Status()> run) {
-  const bool has_start = stamp(stream, {});
+  const bool follows_closely =
+      stream.submission_count == last_submission_ && Trace::now() - last_end_ < longest_shared_gap;
+  const bool has_start = follows_closely || stamp(stream, {});
   GANTRY_TRY(run());
   if (!has_start || !stamp(stream, work)) return GANTRY_OK;
   if (needs_host()) return reached(stream.timeline(), UINT64_MAX, Deadline::now());
+  last_submission_ = stream.submission_count;
   if (++since_signal_ < work_per_signal) return GANTRY_OK;
   since_signal_ = 0;
   signals_.push_back(stream.checkpoint());
@@ -80,13 +86,12 @@ Status Lane::reached(const Timeline& /*timeline*/, uint64_t value, Deadline /*de
     if (marks && last_read_.mark != nullptr) marks->elapsed(last_read_.mark, next.mark, &elapsed);
     // A mark is reached after it is submitted and before it is read, which bounds the clocks'
     // drift.
-    const int64_t time = last_read_.time + std::max<int64_t>(elapsed, 0);
+    const int64_t time =
+        std::max({next.time, std::min(last_read_.time + elapsed, now), last_read_.time});
     if (next.ends.subject != nullptr)
-      trace_.add({Trace::Event::Kind::work, track_, nullptr, next.ends.subject, last_read_.time,
-                  time, static_cast<int64_t>(next.ends.bytes), next.ends.launch});
-    next.time = next.ends.subject != nullptr
-                    ? time
-                    : std::max({next.time, std::min(time, now), last_read_.time});
+      trace_.add({nullptr, next.ends.subject, last_read_.time, time,
+                  static_cast<int64_t>(next.ends.bytes), track_, GANTRY_OK, next.ends.launch});
+    next.time = time;
     destroy(std::exchange(last_read_, next));
   }
   return GANTRY_OK;

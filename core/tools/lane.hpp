@@ -61,6 +61,8 @@ private:
   Context& context_;
   const uint32_t track_;
   std::map<const char*, Subject*> subjects_; // Under the queue's lock.
+  uint64_t last_submission_ = UINT64_MAX;
+  int64_t last_end_ = 0;
   uint32_t since_signal_ = 0;
   std::deque<uint64_t> signals_;
 

@@ -4,6 +4,7 @@
 #include "devices/context.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace gantry::core {
 namespace {
@@ -16,7 +17,8 @@ constexpr auto write_interval = 50ms;
 
 struct Caller {
   uint32_t thread;
-  int64_t call_start;
+  Subject* memory;
+  int64_t in_use;
 };
 thread_local Caller caller;
 
@@ -84,20 +86,19 @@ void Trace::conclude() {
   summarise();
 }
 
-// Never 0.
-int64_t Trace::begin_call() { return caller.call_start = os::ticks() | 1; }
-
 void Trace::end_call(const char* function, int64_t start, Status status) {
-  if (caller.thread == 0) caller.thread = os::thread_number();
-  add({Event::Kind::call, caller.thread, function, nullptr, start, os::ticks(), status});
+  Caller& own = caller;
+  if (own.thread == 0) own.thread = os::thread_number();
+  add({function, std::exchange(own.memory, nullptr), start, os::ticks(), own.in_use, own.thread,
+       status});
 }
 
 void Trace::count_memory(Context& context, gantry_memory_kind kind, int64_t change) {
   constexpr std::array names = {"Device memory", "Pinned memory", "Shared memory"};
   std::atomic<Subject*>& known = context.pool(kind).subject;
   if (known == nullptr) known = &subject(context, nullptr, names[kind - 1]);
-  add({Event::Kind::memory, 0, nullptr, known, caller.call_start, 0,
-       known.load()->in_use += change});
+  caller.memory = known;
+  caller.in_use = caller.memory->in_use += change;
 }
 
 void Trace::add(const Event& event) {

@@ -32,14 +32,12 @@ struct Subject {
 class Trace {
 public:
   struct Event {
-    enum class Kind : uint8_t { call, work, memory };
-
-    Kind kind;
+    const char* function = nullptr; // Null for work on a queue.
+    Subject* subject = nullptr;     // The work, or the memory that a call has changed.
+    int64_t start = 0, end = 0;     // By now() for work, and by os::ticks() for a call.
+    int64_t bytes = 0;              // Those that work moves, or the memory in use.
     uint32_t track = 0;
-    const char* function = nullptr;
-    Subject* subject = nullptr;
-    int64_t start = 0, end = 0; // By now() for work, and otherwise by os::ticks().
-    int64_t value = 0;          // A call's status, the bytes that work moves, or the memory in use.
+    Status status = GANTRY_OK;
     std::array<uint32_t, 2> launch{}; // The groups, and their size.
   };
 
@@ -52,8 +50,10 @@ public:
   // In nanoseconds.
   static int64_t now() { return std::chrono::nanoseconds(Clock::now().time_since_epoch()).count(); }
 
-  static int64_t begin_call();
+  // Never 0.
+  static int64_t begin_call() { return os::ticks() | 1; }
   void end_call(const char* function, int64_t start, Status status);
+  // During a call, whose event then has the new sum.
   void count_memory(Context& context, gantry_memory_kind kind, int64_t change);
   void add(const Event& event);
 
@@ -79,6 +79,7 @@ private:
   void write_out();
   [[nodiscard]] int64_t time_of(const Event& event, int64_t reading) const;
   void format(const Event& event);
+  void sample(Subject& subject, int64_t time, int64_t bytes);
   void format_memory(Subject& subject, int64_t time, int64_t bytes);
   void write_samples(Subject& subject);
   void save();

@@ -134,37 +134,37 @@ void Trace::format_memory(Subject& subject, int64_t time, int64_t bytes) {
 
 // In nanoseconds from the trace's start.
 int64_t Trace::time_of(const Event& event, int64_t reading) const {
-  if (event.kind == Event::Kind::work) return reading - origin_;
+  if (event.function == nullptr) return reading - origin_;
   return static_cast<int64_t>(static_cast<double>(reading - origin_ticks_) * tick_length_);
+}
+
+void Trace::sample(Subject& subject, int64_t time, int64_t bytes) {
+  if (subject.unwritten_time == 0) sampled_.push_back(&subject);
+  else if (time - subject.last_sample >= sample_interval) write_samples(subject);
+  if (subject.unwritten_time == 0) subject.last_sample = time;
+  subject.unwritten_time = time;
+  subject.unwritten = bytes;
+  subject.unwritten_peak = std::max(subject.unwritten_peak, bytes);
 }
 
 void Trace::format(const Event& event) {
   const int64_t start = time_of(event, event.start);
   Subject* subject = event.subject;
-  if (event.kind == Event::Kind::memory) {
-    if (subject->unwritten_time == 0) sampled_.push_back(subject);
-    else if (start - subject->last_sample >= sample_interval) write_samples(*subject);
-    if (subject->unwritten_time == 0) subject->last_sample = start;
-    subject->unwritten_time = start;
-    subject->unwritten = event.value;
-    subject->unwritten_peak = std::max(subject->unwritten_peak, event.value);
-    return;
-  }
   Line line;
-  if (event.kind == Event::Kind::call) {
+  if (event.function != nullptr) {
+    if (subject != nullptr) sample(*subject, start, event.bytes);
     (line << ",\n{\"name\":\"gantry_").name(event.function) << R"(","pid":1,"ph":"X")";
-    if (event.value != GANTRY_OK)
-      (line << R"(,"args":{"status":")").name(api::status_name(static_cast<Status>(event.value)))
-          << "\"}";
+    if (event.status != GANTRY_OK)
+      (line << R"(,"args":{"status":")").name(api::status_name(event.status)) << "\"}";
   } else {
     text_ += subject->json;
-    if (event.value != 0) line << R"(,"args":{"bytes":)" << event.value << "}";
+    if (event.bytes != 0) line << R"(,"args":{"bytes":)" << event.bytes << "}";
     if (event.launch[0] != 0)
       line << R"(,"args":{"groups":)" << event.launch[0] << R"(,"group_size":)" << event.launch[1]
            << "}";
     ++subject->count;
     subject->nanoseconds += static_cast<uint64_t>(event.end - event.start);
-    subject->bytes += static_cast<uint64_t>(event.value);
+    subject->bytes += static_cast<uint64_t>(event.bytes);
   }
   (line << ",\"tid\":" << event.track << ",\"ts\":").time(start);
   (line << ",\"dur\":").time(time_of(event, event.end) - start) << "}";

@@ -162,8 +162,8 @@ CONFORMANCE_TEST("Registered memory is copied in queue order until it is release
 }
 
 CONFORMANCE_TEST("Memory can be had at a given address, while nothing else is there", "[memory]") {
-  constexpr size_t size = size_t{2} * GANTRY_PLACEMENT_UNIT;
-  auto* const address = std::bit_cast<uint32_t*>(uintptr_t{0x5900'0020'0000});
+  constexpr size_t size = GANTRY_PLACEMENT_UNIT;
+  auto* const address = std::bit_cast<uint32_t*>(uintptr_t{0x5900'0200'0000});
   CHECK_FAILS(gantry_allocate_at(device.handle(), address, 4096), GANTRY_ERROR_INVALID_VALUE,
               "whole units");
   for (int round = 0; round < 2; ++round) {
@@ -174,7 +174,7 @@ CONFORMANCE_TEST("Memory can be had at a given address, while nothing else is th
                            : GANTRY_ERROR_UNSUPPORTED));
     if (status != GANTRY_OK) return;
     CHECK(gantry_allocate_at(device.handle(), address, size) == GANTRY_ERROR_INVALID_POINTER);
-    const Span<uint32_t> values(address, size / sizeof *address);
+    const Span<uint32_t> values(address + (size / sizeof *address) - 1000, 1000);
     Words model = random_values<uint32_t>(values.size());
     queue.copy(values, model);
     queue.wait();

@@ -65,7 +65,7 @@ CONFORMANCE_TEST("printf formats as C's does, and survives a wrong format", "[se
 
 CONFORMANCE_TEST("Every line of many work-items is out when the wait returns", "[services]") {
   const Program own = load_services(device);
-  constexpr uint32_t items = 40 * 1024; // Several times what the mailbox holds.
+  constexpr uint32_t items = 100 * 1024; // Many times what the mailbox holds.
   const Queue second(device);
   const std::string text = output_of([&] {
     queue.launch(own.kernel("count_off"), Shape::covering(items), 1U);

@@ -113,7 +113,7 @@ struct Subject {
       doomed.copy(host, memory);
       doomed.wait();
     } catch (const Error&) {
-      if (device.number(GANTRY_PROPERTY_SHARES_HOST_MEMORY) == 0) throw;
+      if (std::string_view(device.info().selector).starts_with("cuda")) throw;
       queue.launch(own.kernel("count_off"), single, 0U);
       queue.wait();
       throw;

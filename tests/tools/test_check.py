@@ -63,7 +63,7 @@ class Checks(Case):
         tools = {"GANTRY_CHECK": 1, "GANTRY_TRACE": "run.json", "GANTRY_RECORD": "saved"}
         self.assertNotIn("check:", self.call("subject", "walk", 4, **tools)[1])
         self.assertIn('"walk"', json.dumps(json.loads((self.folder / "run.json").read_text())))
-        self.assertNotIn("check:", self.call("gantry", "replay", "saved", GANTRY_CHECK=1)[1])
+        self.assertNotIn("check:", self.call("gantry", "replay", "--relocate", "saved", GANTRY_CHECK=1)[1])
 
     @only_host
     def test_a_bad_setting_is_an_error(self):

@@ -43,7 +43,7 @@ class Replays(Case):
 
     def test_the_shape_can_change(self):
         (file,) = self.record("subject", "scale", 1000)
-        self.assertIn("verified;", self.replay(file, "--group-size=100"))
+        self.assertEqual(self.replay(file, file, "--group-size=100,1").count("verified;"), 2)
         output = self.replay(file, "--groups=15", status=1)
         self.assertIn("40 word(s) differ, the first at byte 3840 of the allocation of argument 0", output)
         self.assertIn("too large", self.replay(file, "--group-size=5000", status=1))

@@ -20,7 +20,7 @@ class Failures(Case):
                 r"`global_id\(0\) != limit` failed in work-item \(6, 0, 0\) of group \(2, 0, 0\)",
             )
             self.assertTrue(output.startswith("before\n"))
-            if PLUGIN in ("host", "bare"):  # Another queue has gone on.
+            if PLUGIN != "cuda":  # Another queue has gone on.
                 self.assertIn("item 0 says", output)
 
     def test_misuse_fails_the_queue_and_says_why(self):

@@ -93,7 +93,14 @@ void add_replay(CLI::App& app, ReplayOptions& options) {
       ->check(CLI::Range(0.0, 1.0).description(""));
   command.add_flag("--relocate", options.relocates,
                    "Use new addresses, and change each word that looks like a pointer");
-  command.callback([&] { replay(options); });
+  command.add_option("--retries", options.retries)->group("");
+  command.callback([&] {
+    for (const CLI::Option* option : command.get_options())
+      if (option->nonpositional() && option->get_name() != "--retries")
+        for (const std::string& value : option->results())
+          options.words.push_back(option->get_name() + "=" + value);
+    if (!replay(options)) throw CLI::RuntimeError(1);
+  });
 }
 
 } // namespace
@@ -112,6 +119,8 @@ int main(int argc, char** argv) try {
   add_replay(app, replay);
   try {
     app.parse(argc, argv);
+  } catch (const CLI::RuntimeError& error) {
+    return error.get_exit_code();
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : 2;
   }

@@ -5,6 +5,7 @@
 
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/FormatVariadic.h>
+#include <llvm/Support/Program.h>
 
 namespace gantry::command {
 namespace {
@@ -127,37 +128,53 @@ private:
   const ReplayMemory memory_{recording_, queue_, program_, options_.relocates};
 };
 
+bool replay_apart(const std::string& path, const ReplayOptions& options, uint32_t retries) {
+  const std::string self = fs::getMainExecutable(nullptr, nullptr);
+  const std::string tries = "--retries=" + std::to_string(retries);
+  std::vector<llvm::StringRef> words = {self, "replay", tries};
+  llvm::append_range(words, options.words);
+  llvm::append_values(words, "--", path);
+  std::string ending;
+  const int status = llvm::sys::ExecuteAndWait(self, words, std::nullopt, {}, 0, 0, &ending);
+  if (status != 0 && status != 1)
+    print(for_terminal(path + ": FAILED: its process ended: " + ending) + '\n');
+  return status == 0;
+}
+
+bool replay_here(const std::string& path, const ReplayOptions& options) {
+  std::string line = path + ": ";
+  try {
+    const Recording recording(path);
+    const Runtime runtime;
+    const Device device = choose_device(recording, options);
+    line += recording.kernel + " on " + device.info().selector + ": ";
+    print(for_terminal(line + Replay(recording, device, options).run()) + '\n');
+    return true;
+  } catch (const std::exception& error) {
+    // Another process has its libraries and its driver's ranges in other places.
+    if (dynamic_cast<const AddressesTaken*>(&error) != nullptr && options.retries != 0)
+      return replay_apart(path, options, options.retries - 1);
+    print(for_terminal(line + "FAILED: " + error.what()) + '\n');
+    return false;
+  }
+}
+
 } // namespace
 
-void replay(const ReplayOptions& options) {
+// Each in a process of its own: a fault on the host ends the process, and one on a GPU its use of
+// that GPU.
+bool replay(const ReplayOptions& options) {
   if (std::max(options.groups.size(), options.group_size.size()) > 3)
     throw std::runtime_error("a launch has at most three dimensions");
   const std::vector<std::string> paths = list_recordings(options.paths);
-  std::optional<Runtime> runtime;
+  if (paths.size() == 1) return replay_here(paths[0], options);
   size_t failures = 0;
-  for (const std::string& path : paths) {
-    std::string line = path + ": ";
-    try {
-      const Recording recording(path);
-      if (!runtime) runtime.emplace();
-      const Device device = choose_device(recording, options);
-      line += recording.kernel + " on " + device.info().selector + ": ";
-      gantry_memory_trim(device.handle()); // This one may need the last one's addresses.
-      try {
-        line += Replay(recording, device, options).run();
-      } catch (const Error&) {
-        runtime.reset(); // A fault can outlast its queue, but not the device's context.
-        throw;
-      }
-    } catch (const std::exception& error) {
-      line += std::string("FAILED: ") + error.what();
-      ++failures;
-    }
-    print(for_terminal(line) + '\n');
-  }
+  for (const std::string& path : paths)
+    failures += replay_apart(path, options, options.retries) ? 0U : 1U;
   if (failures != 0)
     throw std::runtime_error(
-        llvm::formatv("{0} of {1} recording(s) could not be verified", failures, paths.size()));
+        llvm::formatv("{0} of {1} recordings could not be verified", failures, paths.size()));
+  return true;
 }
 
 } // namespace gantry::command

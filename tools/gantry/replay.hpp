@@ -16,9 +16,11 @@ struct ReplayOptions {
   uint32_t repeats = 5;
   std::optional<double> float_tolerance, double_tolerance;
   bool relocates = false;
+  uint32_t retries = 3;
+  std::vector<std::string> words; // The other options as they were given, for a new process.
 };
 
-// Tries them all, and then throws if any has not been verified.
-void replay(const ReplayOptions& options);
+// Whether all have been verified.
+bool replay(const ReplayOptions& options);
 
 } // namespace gantry::command

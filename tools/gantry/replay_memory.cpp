@@ -120,11 +120,16 @@ void ReplayMemory::allocate_at_old_addresses() {
                  llvm::alignTo(recorded.address + recorded.size, GANTRY_PLACEMENT_UNIT));
   }
   for (const auto& [start, end] : ranges) {
-    if (gantry_allocate_at(device_.handle(), as_pointer(start), end - start) != GANTRY_OK)
-      throw std::runtime_error(llvm::formatv("its memory holds pointers, and {0} cannot have the "
-                                             "addresses {1:x} to {2:x} again: {3}{4}",
-                                             device_.info().selector, start, end,
-                                             std::string(gantry_error_message()), advice));
+    if (const gantry_status status =
+            gantry_allocate_at(device_.handle(), as_pointer(start), end - start);
+        status != GANTRY_OK) {
+      const std::string why = gantry_error_message();
+      const std::string message = llvm::formatv("its memory holds pointers, and {0} cannot have "
+                                                "the addresses {1:x} to {2:x} again: {3}{4}",
+                                                device_.info().selector, start, end, why, advice);
+      if (status == GANTRY_ERROR_INVALID_POINTER) throw AddressesTaken(message);
+      throw std::runtime_error(message);
+    }
     allocations_.emplace_back(as_pointer(start), gantry_free);
   }
 }

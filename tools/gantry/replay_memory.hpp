@@ -8,6 +8,10 @@
 
 namespace gantry::command {
 
+struct AddressesTaken : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 // A pointer that is an argument can simply be changed. One in memory or in a struct only looks like
 // a pointer, so the blocks then get their old addresses, unless the user `relocates`.
 class ReplayMemory {

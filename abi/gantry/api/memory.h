@@ -52,7 +52,7 @@ GANTRY_API gantry_status GANTRY_CALL gantry_allocate(gantry_device device, gantr
                                                      uint64_t size, uint64_t alignment,
                                                      void** pointer);
 
-enum { GANTRY_PLACEMENT_UNIT = 2 * 1024 * 1024 };
+enum { GANTRY_PLACEMENT_UNIT = 32 * 1024 * 1024 };
 
 /* Device memory at just that address, for data with pointers in it that another process has saved.
  * The address and the size are multiples of the unit above. GANTRY_ERROR_INVALID_POINTER means that

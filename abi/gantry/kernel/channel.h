@@ -15,12 +15,7 @@
 #define GANTRY_CHANNEL_SYMBOL "_ZN6gantry6detail7channelIvEE"
 #define GANTRY_CHANNEL_VERSION 1
 
-enum {
-  GANTRY_CELL_WORDS = 8,
-  GANTRY_MAILBOX_CELLS = 16384,
-  /* The messages of a wave of 64 fit together, since its work-items may have to keep in step. */
-  GANTRY_MESSAGE_WORDS = GANTRY_CELL_WORDS * GANTRY_MAILBOX_CELLS / 64
-};
+enum { GANTRY_CELL_WORDS = 8, GANTRY_MAILBOX_CELLS = 16384, GANTRY_MESSAGE_WORDS = 2048 };
 
 typedef struct gantry_mailbox {
   uint64_t limit;

@@ -218,6 +218,7 @@ GANTRY_DEVICE void halt() {
 GANTRY_DEVICE void pause() {
   if (item.work != nullptr) item.work->pause();
 }
+GANTRY_DEVICE bool any_lane(bool vote) { return vote; }
 GANTRY_DEVICE void host_fence() { __atomic_thread_fence(__ATOMIC_ACQ_REL); }
 
 } // namespace detail

@@ -63,6 +63,7 @@ namespace detail {
 constexpr bool can_halt = true;
 GANTRY_DEVICE void halt() { trap(); }
 GANTRY_DEVICE void pause() { relax(); }
+GANTRY_DEVICE bool any_lane(bool vote) { return __gpu_ballot(__gpu_lane_mask(), vote) != 0; }
 
 GANTRY_DEVICE uint32_t lane() { return __gpu_lane_id(); }
 

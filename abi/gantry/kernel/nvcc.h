@@ -96,6 +96,7 @@ GANTRY_DEVICE uint64_t high_product(uint64_t a, uint64_t b) { return __umul64hi(
 
 GANTRY_DEVICE void host_fence() { __threadfence_system(); }
 GANTRY_DEVICE void pause() {}
+GANTRY_DEVICE bool any_lane(bool vote) { return __any_sync(__activemask(), vote); }
 GANTRY_DEVICE void halt() { __trap(); }
 
 GANTRY_DEVICE uint32_t lane_count() { return 32; }

@@ -1,6 +1,7 @@
 // The device's side of channel.h. Each target defines
 //   host_fence()   orders this work-item's memory for the host too
 //   pause()        goes in a loop that waits for the host; unlike relax(), it always returns
+//   any_lane(vote) the vote of this work-item, or of any that keeps in step with it
 //   halt()         traps, if `can_halt`
 #ifndef GANTRY_KERNEL_SENDING_H
 #define GANTRY_KERNEL_SENDING_H
@@ -49,29 +50,28 @@ GANTRY_DEVICE void write_parts(uint64_t* to, const Part* parts, uint32_t count) 
 }
 
 // Only the first work-item that has no room asks the host, which is far away.
-GANTRY_DEVICE void wait_for_room(gantry_channel& own, const gantry_mailbox& mailbox, uint64_t first,
-                                 uint64_t end) {
-  for (uint64_t limit = 0; (limit = atomic_load(&own.known_limit)) < end;) {
-    const uint64_t latest = first <= limit ? atomic_load(&mailbox.limit) : limit;
-    if (latest > limit) atomic_max(&own.known_limit, latest);
-    else pause();
-  }
+GANTRY_DEVICE bool has_room(gantry_channel& own, const gantry_mailbox& mailbox, uint64_t first,
+                            uint64_t end) {
+  const uint64_t limit = atomic_load(&own.known_limit);
+  if (end <= limit || first > limit) return end <= limit;
+  const uint64_t latest = atomic_load(&mailbox.limit);
+  if (latest > limit) atomic_max(&own.known_limit, latest);
+  return end <= latest;
 }
 
-GANTRY_DEVICE bool take_answer(uint64_t* message, char* result, uint32_t size) {
-  uint64_t header = 0;
-  while ((header = atomic_load(message + 1)) > GANTRY_MESSAGE_TAKEN) pause();
-  const bool is_answered = header == GANTRY_MESSAGE_ANSWERED;
+// Returns the header that the host has put there, or 0 if it has not yet.
+GANTRY_DEVICE uint64_t take_answer(uint64_t* message, char* result, uint32_t size) {
+  const uint64_t header = atomic_load(message + 1);
+  if (header > GANTRY_MESSAGE_TAKEN) return 0;
   host_fence();
-  for (uint32_t start = 0; is_answered && start < size; start += 8) {
+  for (uint32_t start = 0; header == GANTRY_MESSAGE_ANSWERED && start < size; start += 8) {
     const uint64_t word = atomic_load(message + 2 + (start / 8));
     for (uint32_t i = 0; i < 8 && start + i < size; ++i)
       result[start + i] = static_cast<char>(word >> (8 * i));
   }
   fence();
   atomic_store(message + 1, GANTRY_MESSAGE_TAKEN);
-  if (!is_answered) halt();
-  return is_answered;
+  return header;
 }
 
 // False if nothing came of it, as in a global constructor.
@@ -91,15 +91,28 @@ GANTRY_OUT_OF_LINE GANTRY_DEVICE bool send(uint32_t kind, const Part* parts, uin
   }
   const uint64_t cells = (room + GANTRY_CELL_WORDS - 1) / GANTRY_CELL_WORDS;
   const uint64_t ticket = atomic_add(&own.next_ticket, cells);
-  wait_for_room(own, mailbox, ticket, ticket + cells);
-
   uint64_t* message = mailbox.words + (ticket % GANTRY_MAILBOX_CELLS * GANTRY_CELL_WORDS);
-  message[1] = GANTRY_PAIR(kind + (count << 8), room);
-  write_parts(message + 2, parts, count);
-  host_fence();
-  atomic_store(message, GANTRY_STAMP(ticket));
-  return kind == GANTRY_MESSAGE_PRINT ||
-         take_answer(message, static_cast<char*>(result), result_size);
+
+  // One loop for all of it. Lanes that keep in step would otherwise wait at the end of a loop for
+  // one that needs the room which only they can make.
+  bool is_sent = false;
+  uint64_t answer = 0;
+  while (true) {
+    if (!is_sent && has_room(own, mailbox, ticket, ticket + cells)) {
+      message[1] = GANTRY_PAIR(kind + (count << 8), room);
+      write_parts(message + 2, parts, count);
+      host_fence();
+      atomic_store(message, GANTRY_STAMP(ticket));
+      is_sent = true;
+      if (kind == GANTRY_MESSAGE_PRINT) answer = GANTRY_MESSAGE_ANSWERED;
+    }
+    if (is_sent && answer == 0)
+      answer = take_answer(message, static_cast<char*>(result), result_size);
+    if (!any_lane(answer == 0)) break;
+    pause();
+  }
+  if (answer != GANTRY_MESSAGE_ANSWERED) halt();
+  return answer == GANTRY_MESSAGE_ANSWERED;
 }
 
 } // namespace gantry::detail

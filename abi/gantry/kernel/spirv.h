@@ -77,6 +77,11 @@ constexpr bool can_halt = false;
 inline void halt() {}
 inline void host_fence() { __spirv_MemoryBarrier(system_scope, all_memory_in_order); }
 inline void pause() { host_fence(); }
+// Only a whole sub-group can vote. This at least keeps the compiler from moving code out of a loop.
+inline bool any_lane(bool vote) {
+  const volatile uint32_t hidden = vote ? 1 : 0;
+  return hidden != 0;
+}
 
 inline uint64_t high_product(uint64_t a, uint64_t b) { return __spirv_ocl_u_mul_hi(a, b); }
 

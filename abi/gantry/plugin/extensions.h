@@ -36,8 +36,8 @@ typedef struct gantry_pin_extension {
   void(GANTRY_CALL* unpin)(gantry_backend_context* context, void* pointer);
 } gantry_pin_extension;
 
-/* Device memory at a given address, as gantry_allocate_at describes it. May be unsupported.
- * Fallback: none. */
+/* Device memory at a given address, as gantry_allocate_at describes it. For a device that shares
+ * host memory, the unit is 64 KiB. May be unsupported. Fallback: none. */
 #define GANTRY_EXTENSION_PLACE "place/1"
 typedef struct gantry_place_extension {
   gantry_status(GANTRY_CALL* allocate)(gantry_backend_context* context, void* address,

@@ -7,7 +7,8 @@ using namespace stand_in::cuda;
 
 namespace {
 
-constexpr size_t granularity = size_t{2} << 20;
+// The real driver ignores a hint in smaller units.
+constexpr size_t granularity = size_t{32} << 20;
 
 struct Physical : Resource {
   size_t size = 0;
