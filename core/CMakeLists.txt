@@ -30,10 +30,9 @@ target_link_libraries(gantry_core PUBLIC gantry_abi gantry_llvm ${ZSTD_ARCHIVE} 
 target_link_libraries(gantry_core PUBLIC $<$<PLATFORM_ID:Windows>:dbghelp>)
 gantry_optimise_whole(gantry_core)
 
-# Code that runs once for each device or program is compiled for size.
-file(GLOB_RECURSE cold_sources CONFIGURE_DEPENDS devices/*.cpp images/*.cpp jit/*.cpp os/linux*.cpp os/windows*.cpp
-  services/*.cpp tools/*.cpp)
-list(FILTER cold_sources EXCLUDE REGEX "/(bundle|context|mailbox|offload_binary|printing|selection|trace|trace_file).cpp$")
-set_source_files_properties(${cold_sources} memory/access.cpp programs/attended_launch.cpp programs/loading.cpp
-  programs/program.cpp programs/program_api.cpp runtime.cpp support/text.cpp
-  PROPERTIES COMPILE_OPTIONS ${gantry_for_size})
+# All is compiled for size, except the code whose nanoseconds count.
+list(FILTER sources EXCLUDE REGEX "/(copies/copy|copies/route|graphs/native_graph|images/bundle|images/selection)\\.cpp$")
+list(FILTER sources EXCLUDE REGEX "/memory/(address_map|allocation|pool|region_cache|retirement)\\.cpp$")
+list(FILTER sources EXCLUDE REGEX "/queues/(batcher|busy_queues|queue|queue_api|timeline)\\.cpp$")
+list(FILTER sources EXCLUDE REGEX "/(launch|mailbox|offload_binary|printing|processor|trace|trace_events|waiting)\\.cpp$")
+set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS ${gantry_for_size})

@@ -61,10 +61,10 @@ Status reject_call() noexcept {
                               "Gantry is not started; call gantry_start first");
 }
 
-void conclude_trace() {
+void finish_trace() {
   if (const Process* state = current_process; state != nullptr && state->trace)
     static_cast<void>(core::catching([&] {
-      state->trace->conclude();
+      state->trace->finish_at_exit();
       return GANTRY_OK;
     }));
 }
@@ -90,7 +90,7 @@ Status create_runtime() {
   GANTRY_TRY(runtime->plugin_set.list_files(*runtime));
   GANTRY_TRY(runtime->tools.configure(process().trace));
   static std::atomic<bool> watches_exit{false};
-  if (process().trace && !watches_exit.exchange(true)) std::ignore = std::atexit(conclude_trace);
+  if (process().trace && !watches_exit.exchange(true)) std::ignore = std::atexit(finish_trace);
   const bool has_tools = runtime->tools.are_on;
   core::current_runtime = runtime.release();
   core::detours = has_tools ? 1 : 0;

@@ -68,9 +68,9 @@ Limits Properties::complete() {
   limits.shared_memory_moves_whole = number(GANTRY_PROPERTY_SHARED_MEMORY_MOVES_WHOLE, 0) != 0;
   if (find(GANTRY_PROPERTY_SERVICES) == nullptr)
     set_text(GANTRY_PROPERTY_SERVICES,
-             limits.pinned_memory ? "printf assert malloc call_host" : "");
+             limits.pinned_memory ? "printf assert malloc call_host" : "none");
   const std::string& services = find(GANTRY_PROPERTY_SERVICES)->text;
-  limits.serves_kernels = !services.empty();
+  limits.serves_kernels = services != "none";
   limits.serves_malloc = services.find("malloc") != std::string::npos;
   return limits;
 }

@@ -74,7 +74,7 @@ bool is_internal_symbol(std::string_view name) {
          name.starts_with("__hip_cuid_") || name.starts_with("llvm.") ||
          name.starts_with("__profc_") || name.starts_with("__profd_") ||
          name.starts_with("__llvm_") || name.starts_with("_ZN6gantry6detail") ||
-         name.starts_with("$") || name.starts_with(".");
+         name.starts_with("_$_") || name.starts_with("$") || name.starts_with(".");
 }
 
 Status Image::identify() {

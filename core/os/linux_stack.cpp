@@ -44,6 +44,7 @@ std::vector<std::string> describe_stack(const Stack& stack) {
     for (std::string_view line : split(found.output, '\n')) {
       constexpr std::string_view inlined = "(inlined by) ";
       if (line.starts_with(inlined)) line.remove_prefix(inlined.size());
+      if (line.find("gantry/cpp/") != std::string_view::npos) continue;
       const bool has_no_line = line.ends_with(":?") || line.ends_with(":0");
       lines.push_back(has_no_line ? text("{} at {}", line.substr(0, line.rfind(" at ")), place)
                                   : std::string(line));

@@ -3,6 +3,7 @@
 #include "devices/context.hpp"
 #include "memory/allocation.hpp"
 #include "runtime.hpp"
+#include "tools/ledger.hpp"
 
 #include <llvm/Support/MathExtras.h>
 
@@ -18,6 +19,11 @@ constexpr std::chrono::seconds driver_patience{10};
 // Four sizes to each power of two.
 uint64_t block_size(uint64_t size) {
   return llvm::alignTo(std::max(size, alignment), std::max(std::bit_floor(size) / 4, alignment));
+}
+
+void free_chunk(void* chunk) {
+  if (Ledger* ledger = runtime().tools.ledger.get()) ledger->mark_freed(chunk, {});
+  free_own(chunk);
 }
 
 } // namespace
@@ -65,6 +71,9 @@ bool Heap::grow(uint64_t size) {
     refused_size_ = size;
     return false;
   }
+  if (Ledger* ledger = runtime().tools.ledger.get())
+    ledger->add({&context_, GANTRY_MEMORY_DEVICE, static_cast<std::byte*>(chunks_.back()),
+                 size + alignment, true});
   // No block starts where the chunk does, so that gantry_free refuses them all.
   uncut_ = reinterpret_cast<uint64_t>(chunks_.back()) + alignment;
   uncut_size_ = size;
@@ -82,13 +91,13 @@ void Heap::rest() {
   refused_size_ = UINT64_MAX;
   if (!sizes_.empty() || is_growing_ || chunks_.empty()) return;
   // The driver may take until the next kernel has ended.
-  if (runtime().threads.post([chunks = chunks_] { std::ranges::for_each(chunks, free_own); }))
+  if (runtime().threads.post([chunks = chunks_] { std::ranges::for_each(chunks, free_chunk); }))
     take_chunks();
 }
 
 void Heap::clear() {
   poll([&] { return !is_growing_; });
-  std::ranges::for_each(take_chunks(), free_own);
+  std::ranges::for_each(take_chunks(), free_chunk);
 }
 
 } // namespace gantry::core

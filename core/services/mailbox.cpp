@@ -3,13 +3,11 @@
 #include <llvm/Support/MathExtras.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstring>
 
 namespace gantry::core {
 namespace {
-
-// A gap that lasts this long was left by a kernel that has been killed.
-constexpr std::chrono::seconds longest_gap{5};
 
 uint64_t load(uint64_t& word) { return std::atomic_ref(word).load(std::memory_order_acquire); }
 void store(uint64_t& word, uint64_t value) {
@@ -71,27 +69,23 @@ void Mailbox::answer(const Message& message, std::optional<std::string_view> res
 void Mailbox::settle() {
   while (!untaken_.empty() && load(cell(untaken_.front())[1]) == GANTRY_MESSAGE_TAKEN)
     untaken_.pop_front();
-  if (done_.load(std::memory_order_relaxed) != next_) done_.store(next_, std::memory_order_release);
   const uint64_t limit = (untaken_.empty() ? next_ : untaken_.front()) + GANTRY_MAILBOX_CELLS;
   if (load(memory_.limit) != limit) store(memory_.limit, limit);
 }
 
-bool Mailbox::wait_until_read(bool may_have_gaps, Deadline deadline) const {
-  uint64_t seen = done_;
-  uint64_t goal = seen + GANTRY_MAILBOX_CELLS;
-  while (may_have_gaps && goal != seen && !is_posted(goal - 1)) --goal;
-  const auto fresh_patience = [&] {
-    return may_have_gaps ? Deadline::after(longest_gap) : Deadline::now();
-  };
-  Deadline patience = fresh_patience();
-  const auto is_read = [&] {
-    const uint64_t before = std::exchange(seen, done_);
-    if (seen >= goal) return true;
-    if (!is_posted(seen) && seen == before && seen == done_) return patience.remaining_ns() == 0;
-    patience = fresh_patience();
-    return false;
-  };
-  return poll(is_read, deadline);
+uint64_t Mailbox::end_ticket() const {
+  uint64_t end = next_ + GANTRY_MAILBOX_CELLS;
+  while (end != next_ && !is_posted(end - 1)) --end;
+  return end;
+}
+
+bool Mailbox::skip_gap() {
+  for (uint64_t ticket = next_; ticket != next_ + GANTRY_MAILBOX_CELLS; ++ticket) {
+    if (!is_posted(ticket)) continue;
+    next_ = ticket;
+    return true;
+  }
+  return false;
 }
 
 } // namespace gantry::core

@@ -1,8 +1,6 @@
 // The host's side of gantry/kernel/channel.h.
 #pragma once
 
-#include "support/waiting.hpp"
-
 #include <gantry/kernel/channel.h>
 
 #include <llvm/ADT/SmallVector.h>
@@ -33,7 +31,7 @@ struct Message {
   llvm::SmallVector<Item, 12> items;
 };
 
-// One thread at a time receives. Any thread may wait.
+// For one thread at a time.
 class Mailbox {
 public:
   explicit Mailbox(gantry_mailbox& memory);
@@ -44,12 +42,14 @@ public:
   bool receive(Message& message);
   // Without a result, the work-item traps.
   static void answer(const Message& message, std::optional<std::string_view> result);
-  // What has been received counts as done from now on.
+  // Gives back the room of what has been received.
   void settle();
 
-  // Until what is in the mailbox now is done. Messages of a kernel that has ended can lie behind a
-  // gap only if another one is running.
-  [[nodiscard]] bool wait_until_read(bool may_have_gaps, Deadline deadline) const;
+  [[nodiscard]] uint64_t next_ticket() const { return next_; }
+  // Past the last message that is there now. Some before it may still be on their way.
+  [[nodiscard]] uint64_t end_ticket() const;
+  // Passes over a message whose work-item has been killed. False if no other follows.
+  bool skip_gap();
 
 private:
   [[nodiscard]] uint64_t* cell(uint64_t ticket) const;
@@ -58,7 +58,6 @@ private:
   gantry_mailbox& memory_;
   uint64_t next_ = 0;
   std::deque<uint64_t> untaken_; // Messages whose work-items have yet to take the answer.
-  std::atomic<uint64_t> done_{0};
 };
 
 } // namespace gantry::core

@@ -15,6 +15,9 @@ using namespace std::chrono_literals;
 constexpr auto look_interval = 2ms;
 // Work-items that wait for room get it in steps of this.
 constexpr size_t messages_per_turn = 1024;
+// A gap that lasts this long was left by a kernel that has been killed.
+constexpr auto longest_gap = 5s;
+constexpr size_t failures_kept = 4;
 
 std::span<std::byte> bytes_of(gantry_channel& channel) {
   return std::as_writable_bytes(std::span(&channel, 1));
@@ -50,7 +53,8 @@ Status Server::connect() {
                 channel.version, GANTRY_CHANNEL_VERSION);
   channel.mailbox = reinterpret_cast<uint64_t>(&memory_);
   {
-    const std::lock_guard guard(serving_mutex_);
+    const std::lock_guard guard(reading_lock_);
+    unanswered_.clear();
     channel.known_limit = mailbox_.restart_at(channel.next_ticket);
   }
   GANTRY_TRY(context_.access().write(channel_, bytes_of(channel), GANTRY_MEMORY_DEVICE));
@@ -71,7 +75,7 @@ Status Server::expect(Queue& queue, const Stream& stream) {
     lock.lock();
     has_faulted_ = false;
   }
-  if (std::exchange(is_explained_, false)) failure_.reset();
+  if (std::exchange(is_explained_, false)) failures_.clear();
   if (!is_running_)
     is_running_ = runtime().threads.post([self = shared_from_this()] { self->run(); });
   if (!is_running_)
@@ -129,66 +133,124 @@ void Server::serve_until_stopped() {
   while (serve()) {}
 }
 
-bool Server::serve() {
-  const std::lock_guard guard(serving_mutex_);
+// Hold reading_lock_.
+bool Server::read() {
   size_t count = 0;
   static_cast<void>(catching([&] {
     for (; count < messages_per_turn && mailbox_.receive(message_); ++count) {
       if (message_.kind == GANTRY_MESSAGE_PRINT) append_printed(output_, message_);
-      else respond(message_);
+      else unanswered_.push_back(message_);
     }
     return GANTRY_OK;
   }));
-  flush();
-  return count != 0;
-}
-
-void Server::respond(const Message& message) {
-  flush();
-  std::string result;
-  const Status status = catching([&] { return responder.respond(message, result); });
-  if (status != GANTRY_OK) {
-    const std::lock_guard guard(mutex_);
-    if (!failure_ || std::exchange(is_explained_, false)) failure_ = Failure::latest(status);
-  }
-  Mailbox::answer(message,
-                  status == GANTRY_OK ? std::optional<std::string_view>(result) : std::nullopt);
-}
-
-void Server::flush() {
   if (!output_.empty()) {
     static_cast<void>(std::fwrite(output_.data(), 1, output_.size(), stdout));
     static_cast<void>(std::fflush(stdout));
     output_.clear();
   }
   mailbox_.settle();
+  return count != 0;
+}
+
+bool Server::serve() {
+  std::unique_lock lock(reading_lock_);
+  const bool has_read = read();
+  if (unanswered_.empty()) return has_read;
+  while (!unanswered_.empty()) {
+    const Message message = std::move(unanswered_.front());
+    unanswered_.pop_front();
+    lock.unlock();
+    respond(message);
+    lock.lock();
+  }
+  return true;
+}
+
+void Server::respond(const Message& message) {
+  std::string result;
+  const Status status = catching([&] { return responder.respond(message, result); });
+  if (status != GANTRY_OK)
+    static_cast<void>(catching([&] {
+      const std::string place = message.kind == GANTRY_MESSAGE_FREE
+                                    ? ""
+                                    : text("{}{}", message[0].bytes, message[1].bytes);
+      const std::lock_guard guard(mutex_);
+      if (std::exchange(is_explained_, false)) failures_.clear();
+      if (failures_.size() < failures_kept &&
+          !llvm::is_contained(llvm::make_first_range(failures_), place))
+        failures_.emplace_back(place, Failure::latest(status));
+      return GANTRY_OK;
+    }));
+  Mailbox::answer(message,
+                  status == GANTRY_OK ? std::optional<std::string_view>(result) : std::nullopt);
+}
+
+// Prints what kernels that have ended left behind. Only one that still runs leaves gaps before
+// that.
+bool Server::catch_up(bool may_have_gaps, Deadline deadline) {
+  std::unique_lock lock(reading_lock_);
+  const uint64_t goal =
+      may_have_gaps ? mailbox_.end_ticket() : mailbox_.next_ticket() + GANTRY_MAILBOX_CELLS;
+  lock.unlock();
+  const Deadline patience = may_have_gaps ? Deadline::after(longest_gap) : Deadline::now();
+  return poll(
+      [&] {
+        const std::lock_guard guard(reading_lock_);
+        while (mailbox_.next_ticket() < goal && read()) {}
+        return mailbox_.next_ticket() >= goal || patience.remaining_ns() == 0;
+      },
+      deadline);
+}
+
+bool Server::is_used_by(const Timeline& timeline) const {
+  return std::ranges::any_of(launches_,
+                             [&](const Point& each) { return &each.queue->timeline == &timeline; });
+}
+
+bool Server::is_busy_besides(const Timeline& timeline) const {
+  return std::ranges::any_of(launches_, [&](const Point& each) {
+    return &each.queue->timeline != &timeline && !each.queue->timeline.is_settled(each.position);
+  });
+}
+
+Failure Server::joined_failures() const {
+  Failure all = failures_.front().second;
+  for (const auto& [place, other] : llvm::drop_begin(failures_))
+    all.message += "; and on this or another queue, " + other.message;
+  return all;
 }
 
 Status Server::reached(const Timeline& timeline, uint64_t /*value*/, Deadline deadline) {
   std::unique_lock lock(mutex_);
-  const auto is_own = [&](const Point& each) { return &each.queue->timeline == &timeline; };
-  if (std::ranges::none_of(launches_, is_own)) return GANTRY_OK;
-  const auto is_other = [&](const Point& each) {
-    return !is_own(each) && !each.queue->timeline.is_settled(each.position);
-  };
-  const bool may_have_gaps = std::ranges::any_of(launches_, is_other);
+  if (!is_used_by(timeline)) return GANTRY_OK;
+  const bool may_have_gaps = is_busy_besides(timeline);
   lock.unlock();
-  if (!mailbox_.wait_until_read(may_have_gaps, deadline)) return GANTRY_TIMEOUT;
+  if (!catch_up(may_have_gaps, deadline)) return GANTRY_TIMEOUT;
   lock.lock();
-  if (kernels_trap_ || !failure_) return GANTRY_OK;
-  return std::exchange(failure_, {})->raise(); // NOLINT(bugprone-unchecked-optional-access)
+  if (kernels_trap_ || failures_.empty()) return GANTRY_OK;
+  const Failure failure = joined_failures();
+  failures_.clear();
+  return failure.raise();
 }
 
 void Server::explain(const Timeline& timeline, Failure& failure) {
-  const std::lock_guard guard(mutex_);
-  if (std::ranges::count(launches_, &timeline,
-                         [](const Point& each) { return &each.queue->timeline; }) == 0)
-    return;
+  std::unique_lock lock(mutex_);
+  if (!is_used_by(timeline)) return;
   has_faulted_ = is_explained_ = true;
-  if (!failure_) return;
-  failure.status = failure_->status;
-  if (failure_->vendor_code != 0) failure.vendor_code = failure_->vendor_code;
-  failure.message = text("{}; {}", failure_->message, failure.message);
+  if (!failures_.empty()) {
+    const Failure cause = joined_failures();
+    failure = {cause.status, cause.vendor_code != 0 ? cause.vendor_code : failure.vendor_code,
+               text("{}; {}", cause.message, failure.message)};
+  }
+  const bool may_be_running = !kernels_trap_ || is_busy_besides(timeline);
+  lock.unlock();
+  if (may_be_running) {
+    catch_up(true, Deadline::after(100ms));
+    return;
+  }
+  const std::lock_guard guard(reading_lock_);
+  while (read() || mailbox_.skip_gap()) {}
+  unanswered_.clear();
 }
 
 void Server::close(llvm::function_ref<void()> unload) {

@@ -34,21 +34,27 @@ public:
 
 private:
   Status connect();
+  [[nodiscard]] Failure joined_failures() const;
   void run();
   Status supervise();
   void serve_until_stopped();
   bool serve();
   void respond(const Message& message);
-  void flush();
+  bool read();
+  bool catch_up(bool may_have_gaps, Deadline deadline);
+  [[nodiscard]] bool is_used_by(const Timeline& timeline) const;
+  [[nodiscard]] bool is_busy_besides(const Timeline& timeline) const;
 
   Context& context_;
   std::byte* const channel_;
   gantry_mailbox& memory_;
 
-  std::mutex serving_mutex_;
+  // Any thread may read the mailbox and print, and leaves the other messages to the server's.
+  SpinLock reading_lock_;
   Mailbox mailbox_;
   Message message_;
   std::string output_;
+  std::deque<Message> unanswered_;
   std::atomic<bool> should_stop_{false};
 
   std::mutex launch_mutex_;
@@ -56,8 +62,9 @@ private:
   std::vector<Point> launches_; // The last of each queue, until it is over.
   bool is_running_ = false;
   bool kernels_trap_ = true;
-  bool has_faulted_ = false;       // Work-items may have died with tickets in hand.
-  std::optional<Failure> failure_; // The first of a launch.
+  bool has_faulted_ = false; // Work-items may have died with tickets in hand.
+  // A few, each with its place in the source. Nothing tells which queue each is from.
+  std::vector<std::pair<std::string, Failure>> failures_;
   bool is_explained_ = false;
 };
 

@@ -90,12 +90,13 @@ Status Checker::check_zones(const Entry& entry, llvm::function_ref<std::string()
 
 // Core's own blocks have no entry, but may lie where one of the application's was.
 std::optional<Checker::Entry> Checker::entry_in(const Region& region) {
-  const auto base = reinterpret_cast<uintptr_t>(region.base);
-  const auto entry = ledger_.find(base, base + region.size - 1);
-  return entry && entry->serial == region.tenants[0].load().serial() &&
-                 region.contains(entry->start)
-             ? entry
-             : std::nullopt;
+  const Tenant tenant = region.tenants[0];
+  const std::byte* start = tenant.start_in(region.base + region.lead);
+  auto entry = ledger_.find(reinterpret_cast<uintptr_t>(start), reinterpret_cast<uintptr_t>(start));
+  if (entry && (entry->start != start || entry->serial != tenant.serial() ||
+                !region.contains(start + entry->size + entry->zone_size - 1)))
+    entry.reset();
+  return entry;
 }
 
 void Checker::hold_back(const Region& region) {
@@ -121,7 +122,7 @@ Status Checker::check_arguments(const Kernel& kernel, const std::byte* block,
       std::memcpy(static_cast<void*>(&pointer), block + parameter.offset + at, sizeof pointer);
       const auto address = reinterpret_cast<uintptr_t>(pointer);
       auto entry = ledger_.find(address, address);
-      if (!entry) continue;
+      if (!entry || entry->is_heap) continue;
       if (entry->is_live()) {
         reached.push_back(std::move(*entry));
       } else if (Allocation now; parameter.size == sizeof pointer && // A struct may have gaps.
@@ -141,6 +142,7 @@ void Checker::explain(const char* function, Status status) {
   const std::string message = printable(failure_message());
   auto entry = ledger_.find(address, address);
   if (!entry) entry = ledger_.find(address - zone_size, address + zone_size);
+  if (entry && entry->is_heap) entry.reset();
   const std::string details =
       describe("The call is at", os::capture_stack()) + (entry ? describe(*entry) : "");
   report(text("gantry_{}: {}{}", function, message, details));
@@ -150,6 +152,7 @@ void Checker::explain(const char* function, Status status) {
 void Checker::report_leaks() {
   std::map<os::Stack, std::pair<uint64_t, uint64_t>> by_origin; // Bytes, and allocations.
   for (const Entry& entry : ledger_.live_since(ledger_.free_count())) {
+    if (entry.is_heap) continue;
     static_cast<void>(check_zones(entry, [] { return std::string(" before the shutdown"); }));
     by_origin[entry.allocated_at].first += entry.size;
     ++by_origin[entry.allocated_at].second;

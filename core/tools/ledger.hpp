@@ -22,6 +22,7 @@ public:
     gantry_memory_kind kind = 0;
     std::byte* start = nullptr;
     uint64_t size = 0;
+    bool is_heap = false;      // Kernels allocate from it.
     uint64_t freed_as = never; // What free_count() was until then.
     // For GANTRY_CHECK.
     uint32_t serial = 0, zone_size = 0;

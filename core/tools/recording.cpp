@@ -73,7 +73,8 @@ void Recording::list_memory() {
   for (const Ledger::Entry& entry : runtime().tools.ledger->live_since(free_count_))
     add(entry.context, entry.kind, entry.start, entry.size);
   AddressMap& addresses = runtime().addresses;
-  for (const gantry_memory_origin origin : {GANTRY_ORIGIN_ADOPTED, GANTRY_ORIGIN_GLOBAL})
+  for (const gantry_memory_origin origin :
+       {GANTRY_ORIGIN_ADOPTED, GANTRY_ORIGIN_GLOBAL, GANTRY_ORIGIN_REGISTERED})
     for (const void* base : addresses.bases_with(origin))
       if (Allocation found; addresses.find(base, found) == GANTRY_OK && found.context != nullptr)
         add(found.context, found.kind, found.base, found.size);

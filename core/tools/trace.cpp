@@ -1,4 +1,4 @@
-// Collecting events. trace_file.cpp writes them.
+// Collecting events. trace_events.cpp and trace_file.cpp write them.
 #include "tools/trace.hpp"
 
 #include "devices/context.hpp"
@@ -49,7 +49,7 @@ void Trace::start() {
       lock.unlock();
       {
         const std::lock_guard guard(file_mutex_);
-        write_out();
+        if (!is_exiting_) write_out();
       }
       lock.lock();
     }
@@ -67,10 +67,12 @@ void Trace::stop() {
 
 void Trace::finish() {
   stop();
-  conclude();
+  const std::lock_guard guard(file_mutex_);
+  write_out();
+  summarise();
 }
 
-void Trace::conclude() {
+void Trace::finish_at_exit() {
   std::unique_lock lock(file_mutex_, std::defer_lock);
   if (!os::is_process_ending()) {
     lock.lock();
@@ -82,6 +84,7 @@ void Trace::conclude() {
         !std::ranges::all_of(shards_, is_free, &Shard::lock))
       return;
   }
+  is_exiting_ = true;
   write_out();
   summarise();
 }
@@ -113,7 +116,12 @@ void Trace::add(const Event& event) {
   if (count == events_to_wake) writer_woken_.notify_one();
   if (count < max_events) return;
   const std::lock_guard guard(file_mutex_);
-  write_out();
+  if (!is_exiting_) {
+    write_out();
+    return;
+  }
+  const std::lock_guard own(shard.lock);
+  shard.events.clear();
 }
 
 } // namespace gantry::core

@@ -24,8 +24,8 @@ class Context;
 struct Subject {
   std::string name, device;
   std::string json; // The start of each of its events.
-  std::atomic<int64_t> in_use{0};
-  uint64_t count = 0, nanoseconds = 0, bytes = 0; // The writer's, as is the rest.
+  alignas(64) std::atomic<int64_t> in_use{0};
+  alignas(64) uint64_t count = 0, nanoseconds = 0, bytes = 0; // The writer's, as is the rest.
   int64_t last_sample = 0, unwritten_time = 0, unwritten_peak = 0, unwritten = 0;
 };
 
@@ -61,9 +61,10 @@ public:
   Subject& subject(const Context& context, const char* category, std::string_view name);
   uint32_t add_queue(const Context& context);
 
-  // At a shutdown, and at the process's exit, where other threads may go on or have been killed.
-  void finish();
-  void conclude();
+  void finish(); // At a shutdown.
+  // Other threads may go on, or have been killed. The process may end at any moment after this, so
+  // only a shutdown writes again.
+  void finish_at_exit();
 
 private:
   struct alignas(64) Shard {
@@ -99,7 +100,7 @@ private:
   std::filesystem::path path_;
   os::OutputFile file_;
   uint64_t file_size_ = 0; // Without the ending.
-  bool is_full_ = false;
+  bool is_full_ = false, is_exiting_ = false;
   double tick_length_ = 1;
   std::vector<Event> taken_;
   std::vector<Subject*> sampled_;

@@ -125,7 +125,7 @@ void add_limits(const gantry_backend_device& device, Describer& describer) {
   // A running kernel need not reach memory that is allocated after its launch.
   const bool is_served =
       device.has_pinned_memory && device.clGetDeviceGlobalVariablePointerINTEL != nullptr;
-  add.text(GANTRY_PROPERTY_SERVICES, is_served ? "printf assert call_host" : "");
+  add.text(GANTRY_PROPERTY_SERVICES, is_served ? "printf assert call_host" : "none");
   add.number(GANTRY_PROPERTY_PINNED_MEMORY, device.has_pinned_memory ? 1 : 0);
   add.number(GANTRY_PROPERTY_SHARED_MEMORY, device.has_shared_memory ? 1 : 0);
 }

@@ -30,6 +30,13 @@ GANTRY_KERNEL(insist, uint32_t limit) {
   GANTRY_ASSERT(global_id(0) != limit);
 }
 
+#ifndef __SPIRV__
+GANTRY_KERNEL(last_words, uint32_t count) {
+  for (uint32_t line = 0; line < count; ++line) gantry::printf("line %u\n", line);
+  gantry::trap();
+}
+#endif
+
 // Each work-item makes a list of its own, which a later kernel adds up and frees.
 GANTRY_KERNEL(make_lists, Link** heads, uint32_t length) {
   Link* head = nullptr;

@@ -39,7 +39,7 @@ void serve_mix(const Program& program) {
 } // namespace
 
 CONFORMANCE_TEST("A device without services says which it lacks", "[services]") {
-  if (*device.property(GANTRY_PROPERTY_SERVICES).value().text != 0) return;
+  if (device.property(GANTRY_PROPERTY_SERVICES).value().text != std::string_view("none")) return;
   CHECK_FAILS(
       Program(device, image("service.bin")),
       device.property(GANTRY_PROPERTY_IMAGE_FORMAT "spirv") ? GANTRY_ERROR_UNSUPPORTED
@@ -120,6 +120,25 @@ CONFORMANCE_TEST("Kernels call the application's functions, and nobody has to wa
   CHECK(reentry == GANTRY_ERROR_WOULD_DEADLOCK);
   own = {};
   CHECK(ticks.use_count() == 1);
+}
+
+CONFORMANCE_TEST("A wait for earlier work does not wait for later kernels' calls", "[services]") {
+  const Program own = load_services(device, "call_host");
+  std::atomic<bool> has_begun = false;
+  std::atomic<bool> may_return = false;
+  serve_mix(own);
+  own.serve("tick", [&] {
+    has_begun = true;
+    eventually([&] { return may_return.load(); });
+  });
+  const Buffer<double> answers(device, 64);
+  queue.launch(own.kernel("insist"), single, 9U);
+  const gantry::Event earlier = queue.record();
+  queue.launch(own.kernel("ask"), Shape({2}, {32}), answers);
+  CHECK(eventually([&] { return has_begun.load(); }));
+  CHECK(earlier.wait_for(5s));
+  may_return = true;
+  queue.wait();
 }
 
 CONFORMANCE_TEST("What kernels allocate lasts from one launch to another", "[services]") {

@@ -120,6 +120,41 @@ struct Subject {
     }
   }
 
+  void end_at_once_after_a_trap() const {
+    const Program own(device, kernels("service.bin"));
+    queue.launch(own.kernel("last_words"), single, 500U);
+    std::_Exit(gantry_queue_wait(queue.handle(), GANTRY_FOREVER) == GANTRY_OK ? 0 : 1);
+  }
+
+  void walk_the_heap() const {
+    const Program own(device, kernels("service.bin"));
+    const Buffer<Link*> head(device, 1);
+    std::array<Link*, 1> first{};
+    queue.launch(own.kernel("make_lists"), single, head, 4U);
+    queue.copy(first, head);
+    queue.wait();
+    queue.launch(program.kernel("walk"), single, first[0], head);
+    queue.wait();
+  }
+
+  // The first buffer ends where the second starts.
+  void measure() const {
+    const Buffer<char> first(device, 1024);
+    const Buffer<int64_t> second(device, 128);
+    queue.launch(program.kernel("measure"), single, first, first.data() + first.size(), second);
+  }
+
+  void overrun_many() const {
+    const Buffer<void*> holder(device, 1);
+    for (int32_t round = 1; round <= 300; ++round) {
+      const int32_t count = 1 + (round * 7919 % 200'000);
+      const Buffer<uint32_t> words(device, static_cast<size_t>(count));
+      queue.fill(holder, words.data());
+      queue.launch(program.kernel("poke_through"), single, holder, count);
+      queue.wait();
+    }
+  }
+
   void print_usage() const {
     for (int round = 0; round < 10; ++round) const Buffer<char> each(device, 100);
     std::printf("%d\n", static_cast<int>(device.memory(GANTRY_MEMORY_DEVICE).driver_allocations));
@@ -137,43 +172,54 @@ struct Subject {
   const Shape single{{1}, {1}};
 };
 
+// Another thread goes on calling, and a later handler takes its time.
+[[noreturn]] void exit_while_busy() {
+  std::thread([] {
+    for (uint32_t count = 0;;) gantry_plugin_list(nullptr, 0, &count);
+  }).detach();
+  std::exit(0);
+}
+
 void run(const std::string& scenario, const std::string& argument) {
   if (scenario == "twice") run("work", {});
+  if (argument == "busy")
+    std::ignore = std::atexit([] { std::this_thread::sleep_for(std::chrono::milliseconds(10)); });
   const Subject subject;
-  const auto& [runtime, device, program, poke, queue, single] = subject;
-  const int number =
-      std::atoi(argument.c_str()); // NOLINT(bugprone-unchecked-string-to-number-conversion)
-  if (scenario == "work" || scenario == "twice" || scenario == "exit" || scenario == "stay") {
-    subject.work();
-    if (scenario == "exit") std::exit(0);
-    if (scenario != "stay") return;
-    std::puts("waiting");
-    std::ignore = std::fflush(stdout);
-    std::this_thread::sleep_for(std::chrono::minutes(1));
-  } else if (scenario == "many") {
-    subject.many(static_cast<size_t>(number));
-  } else if (scenario == "scale") {
-    subject.scale(program, static_cast<size_t>(number));
-  } else if (scenario == "walk") {
-    subject.walk(static_cast<size_t>(number));
-  } else if (scenario == "trap") {
-    subject.trap();
-  } else if (scenario == "service") {
-    subject.fail_service(argument);
-  } else if (scenario == "usage") {
-    subject.print_usage();
-  } else if (scenario == "global-pointer") {
-    queue.launch(program.kernel("point_at_global"), single, Buffer<void*>(device, 1));
-  } else if (scenario == "profile") {
-    const Program profiled(device, kernels("profiled.bin"));
-    subject.scale(profiled, 1000);
-    if (argument == "exit") std::exit(0);
-  } else if (scenario == "launch") {
-    const Program other(device, read_image(std::u8string(argument.begin(), argument.end())));
-    queue.launch(other.kernels().at(0), single, Buffer<uint32_t>(device, 1), 0);
-  } else {
-    subject.misuse(scenario, number);
-  }
+  const auto number = static_cast<int32_t>(std::strtol(argument.c_str(), nullptr, 10));
+  const auto count = static_cast<size_t>(number);
+  const auto launch = [&](Kernel kernel, auto... more) {
+    subject.queue.launch(kernel, subject.single, Buffer<void*>(subject.device, 1), more...);
+  };
+  const auto load = [&](const std::string& image) { return Program(subject.device, image); };
+  const std::map<std::string, std::function<void()>> scenarios = {
+      {"work", [&] { subject.work(); }},
+      {"twice", [&] { subject.work(); }},
+      {"many", [&] { subject.many(count); }},
+      {"scale", [&] { subject.scale(subject.program, count); }},
+      {"walk", [&] { subject.walk(count); }},
+      {"heap", [&] { subject.walk_the_heap(); }},
+      {"measure", [&] { subject.measure(); }},
+      {"overruns", [&] { subject.overrun_many(); }},
+      {"trap", [&] { subject.trap(); }},
+      {"last-words", [&] { subject.end_at_once_after_a_trap(); }},
+      {"service", [&] { subject.fail_service(argument); }},
+      {"usage", [&] { subject.print_usage(); }},
+      {"global-pointer", [&] { launch(subject.program.kernel("point_at_global")); }},
+      {"launch", [&] { launch(load(read_image(argument)).kernels().at(0), 0); }},
+      {"profile", [&] {
+         const Program profiled = load(kernels("profiled.bin"));
+         subject.scale(profiled, 1000);
+         if (argument == "exit") std::exit(0);
+       }}};
+  if (const auto found = scenarios.find(scenario); found != scenarios.end()) found->second();
+  else subject.misuse(scenario, number);
+
+  if (argument == "exit") std::exit(0);
+  if (argument == "busy") exit_while_busy();
+  if (argument != "stay") return;
+  std::puts("waiting");
+  std::ignore = std::fflush(stdout);
+  std::this_thread::sleep_for(std::chrono::minutes(1));
 }
 
 } // namespace

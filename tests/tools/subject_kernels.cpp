@@ -31,6 +31,8 @@ GANTRY_KERNEL(walk, Link* link, Link** last) {
   }
 }
 
+GANTRY_KERNEL(measure, const char* begin, const char* end, int64_t* next) { *next = end - begin; }
+
 GANTRY_KERNEL(point_at_global, uint32_t** pointer) { *pointer = &offset; }
 
 #ifndef __SPIRV__

@@ -50,6 +50,10 @@ class Checks(Case):
         _, report = self.check("through", 100, status=0)
         self.assert_all(report, "overrun: bytes 400 to 403 .* before it was freed", ALLOCATED)
 
+    @only_host
+    def test_no_overrun_is_missed_where_addresses_come_round_again(self):
+        self.assertEqual(self.check("overruns", status=0)[1].count("overrun: "), 300)
+
     def test_a_fault_comes_with_the_latest_launches(self):
         for text in self.check("trap", status=1):
             self.assertRegex(text, stack(r"latest launch was give_up, in \(1, 1, 1\) .*", "trap"))

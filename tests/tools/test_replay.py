@@ -52,7 +52,7 @@ class Replays(Case):
     def test_the_image_can_change_within_a_tolerance(self):
         (file,) = self.record("subject", "scale", 1000)
         image = "--image", KERNELS / "changed.bin"
-        self.assertRegex(self.replay(file, *image), r"verified, with 1000 number\(s\) off by up to 1")
+        self.assertRegex(self.replay(file, *image), r"verified within a tolerance, with 1000 value\(s\) off by up to 1")
         self.assertIn("differ", self.replay(file, *image, "--tolerance=1e-6", status=1))
 
     @unittest.skipIf(PLUGIN == "host", "the other plugins' tests include the host")
@@ -75,6 +75,13 @@ class Replays(Case):
     @unittest.skipUnless(can_place and not IS_STAND_IN, "it needs the driver's own addresses")
     def test_pointers_replay_on_their_own_device(self):
         self.assertIn("verified;", self.replay(*self.record("subject", "walk", 6)))
+
+    def test_the_end_of_a_buffer_stays_its_end(self):
+        self.assertIn("verified;", self.replay(*self.record("subject", "measure")))
+
+    def test_what_kernels_have_allocated_is_recorded(self):
+        (file,) = self.record("subject", "heap", GANTRY_RECORD_KERNELS="walk")
+        self.assertIn("verified;", self.replay(file, "--relocate"))
 
     def test_a_pointer_to_a_global_needs_relocation(self):
         (file,) = self.record("subject", "global-pointer")
@@ -110,5 +117,5 @@ class Replays(Case):
 
     @only_host
     def test_each_format_version_still_replays(self):
-        for file in Path(__file__).with_name("recordings").glob("*.launch"):
-            self.assertIn("verified", self.replay(file, "--image", KERNELS / "subject.bin"))
+        output = self.replay(Path(__file__).with_name("recordings"), "--image", KERNELS / "subject.bin")
+        self.assertRegex(output, r"version-1.launch: scale on host:0: verified;")

@@ -23,6 +23,10 @@ class Failures(Case):
             if PLUGIN != "cuda":  # Another queue has gone on.
                 self.assertIn("item 0 says", output)
 
+    def test_what_was_printed_before_a_trap_is_out(self):
+        output, _ = self.call("subject", "last-words", status=1)
+        self.assertEqual(output.splitlines(), [f"line {n}" for n in range(500)])
+
     def test_misuse_fails_the_queue_and_says_why(self):
         for how, words in {
             "unknown": "NOT_FOUND: a kernel called the host function 'mix'",

@@ -44,9 +44,15 @@ class Traces(Case):
         self.assertEqual((counts["attract"] % 2, counts["sum"] > 0), (0, True))
 
     def test_it_needs_no_shutdown_and_outlasts_one(self):
-        for scenario, launches in (("exit", 3), ("twice", 6)):
-            self.assertEqual(self.trace("subject", scenario)[1]["scale"], launches)
+        for scenario, launches in (("work exit", 3), ("twice", 6)):
+            self.assertEqual(self.trace("subject", *scenario.split())[1]["scale"], launches)
             self.assertEqual(self.errors.count("Total ms"), launches / 3)
+
+    @only_host
+    @only_linux
+    def test_it_is_whole_after_an_exit_while_other_threads_call(self):
+        for _ in range(10):
+            self.assertEqual(self.trace("subject", "work", "busy")[1]["scale"], 3)
 
     def test_a_long_run_loses_nothing(self):
         _, counts = self.trace("subject", "many", 60_000)
@@ -55,7 +61,7 @@ class Traces(Case):
     @only_host
     @only_linux
     def test_it_is_whole_while_the_program_runs_and_others_get_their_own(self):
-        running = self.start("subject", "stay", GANTRY_TRACE="run.json")
+        running = self.start("subject", "work", "stay", GANTRY_TRACE="run.json")
         running.stdout.readline()
         other = self.start("subject", "scale", 10, GANTRY_TRACE="run.json")
         self.finish(other)

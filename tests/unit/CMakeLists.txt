@@ -1,5 +1,6 @@
 # Core's own logic, linked directly.
-add_executable(test-core box.cpp disk_cache.cpp main.cpp selector.cpp size_classes.cpp)
+add_executable(test-core box.cpp comparison.cpp disk_cache.cpp main.cpp selector.cpp size_classes.cpp
+               ${PROJECT_SOURCE_DIR}/tools/gantry/comparison.cpp)
 target_link_libraries(test-core PRIVATE test_support gantry_core)
 gantry_optimise_whole(test-core)
 add_test(NAME core COMMAND test-core)

@@ -14,46 +14,54 @@ template <class Real> Real value_at(std::string_view bytes, size_t offset) {
   return value;
 }
 
-template <class Real> class Reading {
-public:
+// The sizes of the first results, or nothing unless nearly all are numbers of a usual size.
+// Integers and bytes mostly read as tiny or huge ones, and so does the lower half of a double.
+template <class Real>
+std::vector<double> sizes_as(std::string_view before, std::string_view expected) {
+  constexpr size_t most_samples = 65536;
+  constexpr double largest = sizeof(Real) == 4 ? 1e20 : 1e100;
+  std::vector<double> sizes;
+  size_t odd = 0;
+  bool has_lower_halves = sizeof(Real) == 8;
+  for (size_t at = 0; at + sizeof(Real) <= expected.size() && sizes.size() + odd < most_samples;
+       at += sizeof(Real)) {
+    const double size = std::abs(value_at<Real>(expected, at));
+    if (size == 0) continue;
+    has_lower_halves |= at % 8 == 0 || expected.size() < 8;
+    if (before.substr(at, sizeof(Real)) == expected.substr(at, sizeof(Real))) continue;
+    if (size > 1 / largest && size < largest) sizes.push_back(size);
+    else ++odd;
+  }
+  // Whole numbers as doubles have zeros there.
+  if (!has_lower_halves || odd * 10 > sizes.size()) sizes.clear();
+  return sizes;
+}
+
+// With a tolerance of 0, the type does not matter.
+template <class Real>
+Comparison compare_as(std::string_view expected, std::string_view got, std::vector<double> sizes,
+                      double tolerance) {
   // Sums near zero have the errors of their terms, so the median result sets a floor.
-  Reading(std::string_view before, std::string_view expected, std::string_view got,
-          double tolerance)
-      : expected_(expected), got_(got), tolerance_(tolerance) {
-    constexpr size_t most_samples = 65536;
-    std::vector<Real> sizes;
-    for (size_t at = 0; at < expected.size() && sizes.size() < most_samples; at += sizeof(Real))
-      if (const Real value = value_at<Real>(expected, at);
-          std::isnormal(value) &&
-          before.substr(at, sizeof value) != expected.substr(at, sizeof value))
-        sizes.push_back(std::abs(value));
-    const auto middle = sizes.begin() + (std::ssize(sizes) / 2);
-    std::ranges::nth_element(sizes, middle);
-    if (!sizes.empty()) typical_ = *middle;
+  const auto middle = sizes.begin() + (std::ssize(sizes) / 2);
+  std::ranges::nth_element(sizes, middle);
+  const double typical = sizes.empty() ? 0 : *middle;
+  const auto is_plain = [](Real value) { return std::isnormal(value) || value == 0; };
+  Comparison result;
+  for (size_t at = 0; at < got.size(); at += sizeof(Real)) {
+    if (expected.substr(at, sizeof(Real)) == got.substr(at, sizeof(Real))) continue;
+    const auto wanted = value_at<Real>(expected, at);
+    const auto given = value_at<Real>(got, at);
+    const double error =
+        std::abs(double{wanted} - given) / std::max(typical, std::abs(double{wanted}));
+    if (tolerance != 0 && is_plain(wanted) && is_plain(given) && error <= tolerance) {
+      ++result.close;
+      result.worst = std::max(result.worst, error);
+    } else if (result.wrong++ == 0) {
+      result.first_wrong = at;
+    }
   }
-
-  // Small integers read as subnormal numbers, and negative ones as NaNs. Neither is ever close.
-  bool accept(size_t offset, Comparison& result) const {
-    const auto wanted = value_at<Real>(expected_, offset);
-    const auto given = value_at<Real>(got_, offset);
-    const auto is_plain = [](Real value) { return std::isnormal(value) || value == 0; };
-    if (tolerance_ == 0 || offset + sizeof(Real) > got_.size() || !is_plain(wanted) ||
-        !is_plain(given))
-      return false;
-    const double error = wanted == given ? 0
-                                         : std::abs(double{wanted} - given) /
-                                               std::max(typical_, std::abs(double{wanted}));
-    if (error > tolerance_) return false;
-    ++result.close;
-    result.worst = std::max(result.worst, error);
-    return true;
-  }
-
-private:
-  std::string_view expected_, got_;
-  double tolerance_;
-  double typical_ = 0;
-};
+  return result;
+}
 
 } // namespace
 
@@ -65,24 +73,12 @@ void Comparison::add(const Comparison& other) {
 
 Comparison compare(std::string_view before, std::string_view expected, std::string_view got,
                    Tolerance tolerance) {
-  Comparison result;
-  if (expected == got) return result;
-  const Reading<float> floats(before, expected, got, tolerance.floats);
-  const Reading<double> doubles(before, expected, got, tolerance.doubles);
-  const auto differs = [&](size_t at, size_t size) {
-    return at < got.size() && expected.substr(at, size) != got.substr(at, size);
-  };
-  for (size_t pair = 0; pair < got.size(); pair += sizeof(double)) {
-    if (!differs(pair, sizeof(double))) continue;
-    Comparison as_floats;
-    for (const size_t at : {pair, pair + sizeof(float)})
-      if (differs(at, sizeof(float)) && !floats.accept(at, as_floats) && as_floats.wrong++ == 0)
-        as_floats.first_wrong = at;
-    if (as_floats.wrong != 0 && doubles.accept(pair, result)) continue;
-    result.add(as_floats);
-    if (!result.first_wrong) result.first_wrong = as_floats.first_wrong;
-  }
-  return result;
+  if (expected == got) return {};
+  if (auto sizes = sizes_as<float>(before, expected); !sizes.empty())
+    return compare_as<float>(expected, got, std::move(sizes), tolerance.floats);
+  if (auto sizes = sizes_as<double>(before, expected); !sizes.empty())
+    return compare_as<double>(expected, got, std::move(sizes), tolerance.doubles);
+  return compare_as<float>(expected, got, {}, 0);
 }
 
 } // namespace gantry::command

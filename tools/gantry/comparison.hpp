@@ -17,11 +17,12 @@ struct Comparison {
 
   uint64_t close = 0; // Numbers that differ within the tolerance.
   double worst = 0;   // Among those.
-  uint64_t wrong = 0; // Words of 4 bytes that differ by more.
+  uint64_t wrong = 0; // Doubles, or else words of 4 bytes, that differ by more.
   std::optional<uint64_t> first_wrong;
 };
 
-// All three have one size. `before` tells which values are results.
+// All three have one size. `before` tells which values are results, and those are taken to be all
+// floats, all doubles or neither, by how they look.
 Comparison compare(std::string_view before, std::string_view expected, std::string_view got,
                    Tolerance tolerance);
 

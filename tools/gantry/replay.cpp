@@ -81,8 +81,8 @@ public:
           llvm::formatv("{0} word(s) differ, the first {1}", result.wrong, place));
     std::string verdict = "verified";
     if (result.close != 0)
-      verdict +=
-          llvm::formatv(", with {0} number(s) off by up to {1:e1}", result.close, result.worst);
+      verdict += llvm::formatv(" within a tolerance, with {0} value(s) off by up to {1:e1}",
+                               result.close, result.worst);
     std::vector<double> times(options_.repeats);
     for (double& time : times) time = launch();
     llvm::sort(times);

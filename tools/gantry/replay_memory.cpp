@@ -134,18 +134,25 @@ void ReplayMemory::allocate_at_old_addresses() {
   }
 }
 
+// Blocks that touch stay together, since a pointer between them may be the end of the first.
 void ReplayMemory::allocate_anywhere() {
   constexpr uint64_t most_alignment = 4096;
-  for (const auto& [block, recorded] : llvm::zip(blocks_, recording_.blocks)) {
-    if (!recorded.global.empty()) continue;
-    const bool is_pinned =
-        recorded.kind == GANTRY_MEMORY_PINNED && device_.number(GANTRY_PROPERTY_PINNED_MEMORY) != 0;
-    void* start = detail::get<void*>(
-        gantry_allocate, device_.handle(),
-        gantry_memory_kind{is_pinned ? GANTRY_MEMORY_PINNED : GANTRY_MEMORY_DEVICE}, recorded.size,
-        llvm::MinAlign(recorded.address, most_alignment));
+  const auto& all = recording_.blocks;
+  for (size_t first = 0, end = 0; first < all.size(); first = end) {
+    end = first + 1;
+    if (!all[first].global.empty()) continue;
+    const auto end_address = [&] { return all[end - 1].address + all[end - 1].size; };
+    while (end < all.size() && all[end].global.empty() && all[end].address == end_address()) ++end;
+    const bool is_pinned = all[first].kind == GANTRY_MEMORY_PINNED &&
+                           device_.number(GANTRY_PROPERTY_PINNED_MEMORY) != 0;
+    const gantry_memory_kind kind = is_pinned ? GANTRY_MEMORY_PINNED : GANTRY_MEMORY_DEVICE;
+    void* start = detail::get<void*>(gantry_allocate, device_.handle(), kind,
+                                     end_address() - all[first].address,
+                                     llvm::MinAlign(all[first].address, most_alignment));
     allocations_.emplace_back(start, gantry_free);
-    block.memory = {static_cast<char*>(start), recorded.size};
+    for (size_t each = first; each < end; ++each)
+      blocks_[each].memory = {static_cast<char*>(start) + (all[each].address - all[first].address),
+                              all[each].size};
   }
 }
 

@@ -14,7 +14,7 @@
 #define GANTRY_PROPERTY_BUILT_IN_KERNELS "built_in_kernels" /* Separated by semicolons. */
 
 /* Text: which of printf, assert, malloc and call_host its kernels have, separated by spaces. By
- * default all, if the device has pinned memory. A plugin can leave out malloc, or all of them. */
+ * default all, if the device has pinned memory. A plugin can leave out malloc, or say "none". */
 #define GANTRY_PROPERTY_SERVICES "services"
 
 /* Numbers: the hardware. Sizes are in bytes. */

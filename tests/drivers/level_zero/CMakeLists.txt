@@ -28,7 +28,7 @@ set(settings ZE_ENABLE_ALT_DRIVERS=${stand_in_folder}/${driver} ZE_ENABLE_VALIDA
     POCL_WORK_GROUP_SPECIALIZATION=0)
 
 add_stand_in_tests(level_zero ${stand_in_folder}/${driver} ${settings})
-add_conformance_test(level_zero 3 "" ${settings} GANTRY_DEVICES=level_zero:0,host)
+add_conformance_test(level_zero 4 "" ${settings} GANTRY_DEVICES=level_zero:0,host)
 add_bitcode_test(level_zero 2 ${settings} GANTRY_DEVICES=level_zero:0)
 # A device, a part of it, and a device of another driver.
 add_conformance_test(level_zero.drivers_and_parts 0

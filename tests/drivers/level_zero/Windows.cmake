@@ -11,4 +11,4 @@ target_include_directories(stand_in_level_zero SYSTEM PRIVATE ${GANTRY_LEVEL_ZER
                            ${GANTRY_SPIRV_INCLUDE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
 
 add_stand_in_tests(level_zero ze_loader.dll ${stand_in_environment})
-add_conformance_test(level_zero 3 "" ${stand_in_environment} GANTRY_DEVICES=level_zero:0,host)
+add_conformance_test(level_zero 4 "" ${stand_in_environment} GANTRY_DEVICES=level_zero:0,host)
