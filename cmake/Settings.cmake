@@ -36,11 +36,13 @@ if(MSVC)
   add_compile_options(/W3 /utf-8 /permissive- /Gw $<$<CXX_COMPILER_ID:MSVC>:/Zc:preprocessor>)
   add_link_options(/DEBUG /OPT:REF /MANIFEST:NO)
   set(gantry_for_size $<$<CONFIG:Release>:/O1>)
+  set(gantry_for_speed $<$<CONFIG:Release>:/O2>)
 else()
   add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wconversion>"
                       "$<$<COMPILE_LANGUAGE:C,CXX>:-ffunction-sections;-fdata-sections>")
   add_link_options(LINKER:--gc-sections LINKER:$<IF:$<PLATFORM_ID:Windows>,--no-insert-timestamp,--as-needed>)
   set(gantry_for_size $<$<CONFIG:Release>:-Os>)
+  set(gantry_for_speed $<$<CONFIG:Release>:-O3>)
 endif()
 if(MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
   # The intrin.h of MinGW-w64 10 includes two of clang's headers that it must not.
@@ -54,6 +56,14 @@ option(GANTRY_LINK_TIME_OPTIMISATION "Optimise the loader as a whole in release 
 function(gantry_optimise_whole target)
   set_target_properties(${target} PROPERTIES
     INTERPROCEDURAL_OPTIMIZATION_RELEASE ${GANTRY_LINK_TIME_OPTIMISATION})
+endfunction()
+
+# Parsing the standard library is half of the time that most files take.
+function(gantry_precompile target)
+  set(standard algorithm array atomic chrono condition_variable deque filesystem functional map memory mutex
+      span string thread vector)
+  list(TRANSFORM standard REPLACE .+ "$<$<COMPILE_LANGUAGE:CXX>:<\\0$<ANGLE-R>>")
+  target_precompile_headers(${target} PRIVATE ${standard} ${ARGN})
 endfunction()
 
 # Arguments, paths and variables are then UTF-8 on Windows, as they are on Linux.

@@ -31,8 +31,14 @@ target_link_libraries(gantry_core PUBLIC $<$<PLATFORM_ID:Windows>:dbghelp>)
 gantry_optimise_whole(gantry_core)
 
 # All is compiled for size, except the code whose nanoseconds count.
-list(FILTER sources EXCLUDE REGEX "/(copies/copy|copies/route|graphs/native_graph|images/bundle|images/selection)\\.cpp$")
-list(FILTER sources EXCLUDE REGEX "/memory/(address_map|allocation|pool|region_cache|retirement)\\.cpp$")
-list(FILTER sources EXCLUDE REGEX "/queues/(batcher|busy_queues|queue|queue_api|timeline)\\.cpp$")
-list(FILTER sources EXCLUDE REGEX "/(launch|mailbox|offload_binary|printing|processor|trace|trace_events|waiting)\\.cpp$")
-set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS ${gantry_for_size})
+set(hot copies/copy copies/route graphs/native_graph images/bundle images/containers/offload_binary images/selection
+    memory/address_map memory/allocation memory/pool memory/region_cache memory/retirement os/processor
+    programs/launch queues/batcher queues/busy_queues queues/queue queues/queue_api queues/timeline
+    services/mailbox services/printing support/waiting tools/trace tools/trace_events)
+list(TRANSFORM hot APPEND .cpp)
+target_compile_options(gantry_core PRIVATE ${gantry_for_size})
+set_source_files_properties(${hot} PROPERTIES COMPILE_OPTIONS ${gantry_for_speed})
+if(NOT CMAKE_BUILD_TYPE STREQUAL Sanitize)
+  set_source_files_properties(${hot} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+endif()
+gantry_precompile(gantry_core <llvm/ADT/STLExtras.h> <llvm/ADT/StringRef.h>)

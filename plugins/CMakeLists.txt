@@ -22,6 +22,7 @@ function(gantry_add_plugin name)
   set_target_properties(${target} PROPERTIES PREFIX ""
     LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/${GANTRY_PLUGIN_FOLDER})
   gantry_optimise_whole(${target})
+  gantry_precompile(${target})
   add_dependencies(gantry_plugins ${target})
   install(TARGETS ${target} DESTINATION ${gantry_loader_folder}/${GANTRY_PLUGIN_FOLDER})
   gantry_install_symbols(${target} ${gantry_loader_folder}/${GANTRY_PLUGIN_FOLDER})

@@ -13,6 +13,7 @@ target_compile_definitions(gantry_command PRIVATE GANTRY_RELEASE="${PROJECT_VERS
 set_target_properties(gantry_command PROPERTIES OUTPUT_NAME gantry EXPORT_NAME command
                       INSTALL_RPATH $ORIGIN/${lib_from_bin})
 target_compile_options(gantry_command PRIVATE ${gantry_with_call_once})
+gantry_precompile(gantry_command <llvm/ADT/StringExtras.h> <llvm/Support/FormatVariadic.h>)
 gantry_use_utf8(gantry_command)
 install(TARGETS gantry_command EXPORT Gantry)
 gantry_install_symbols(gantry_command ${CMAKE_INSTALL_BINDIR})

@@ -25,7 +25,10 @@ public:
   ~Symbols() { SymCleanup(session_.value); }
 
   [[nodiscard]] std::string function_at(uint64_t address) const {
-    SYMBOL_INFO_PACKAGEW found{};
+    struct {
+      SYMBOL_INFOW si;
+      wchar_t rest_of_name[MAX_SYM_NAME];
+    } found{};
     found.si.SizeOfStruct = sizeof found.si;
     found.si.MaxNameLen = MAX_SYM_NAME;
     DWORD64 offset = 0;

@@ -69,9 +69,15 @@ SUITES = {
         Side("Gantry", "bench-gantry", "host-images"),
         Side("dlopen", "bench-dlopen", "images"),
     ],
-    "services": [Side("Gantry", "bench-gantry", "services"), Side("CUDA", "bench-cuda", "services")],
+    "services": [
+        Side("Gantry", "bench-gantry", "services"),
+        Side("CUDA", "bench-cuda", "services"),
+    ],
     "host-services": [Side("Gantry", "bench-gantry", "host-services")],
-    "trace": [Side("Gantry", "bench-gantry", "calls"), Side(TRACED, "bench-gantry", "calls-traced")],
+    "trace": [
+        Side("Gantry", "bench-gantry", "calls"),
+        Side(TRACED, "bench-gantry", "calls-traced"),
+    ],
     "host-trace": [
         Side("Gantry", "bench-gantry", "host-calls"),
         Side(TRACED, "bench-gantry", "host-calls-traced"),

@@ -15,6 +15,7 @@ endforeach()
 add_executable(gantry-conform atomics.cpp copies.cpp devices.cpp graphs.cpp images.cpp main.cpp math.cpp
                memory.cpp misuse.cpp programs.cpp queues.cpp random_programs.cpp services.cpp sub_groups.cpp)
 target_link_libraries(gantry-conform PRIVATE test_support $<$<BOOL:${MINGW}>:quadmath>)
+gantry_precompile(gantry-conform fixture.hpp)
 
 add_conformance_test(host 1 "" GANTRY_DEVICES=host)
 add_conformance_test(host.trap 0 [trap] GANTRY_DEVICES=host)

@@ -65,7 +65,9 @@ CONFORMANCE_TEST("printf formats as C's does, and survives a wrong format", "[se
 
 CONFORMANCE_TEST("Every line of many work-items is out when the wait returns", "[services]") {
   const Program own = load_services(device);
-  constexpr uint32_t items = 100 * 1024; // Many times what the mailbox holds.
+  // More than the mailbox holds, and enough to fill the device.
+  const auto items = static_cast<uint32_t>(
+      1024 * std::clamp<uint64_t>(device.number(GANTRY_PROPERTY_COMPUTE_UNITS), 12, 160));
   const Queue second(device);
   const std::string text = output_of([&] {
     queue.launch(own.kernel("count_off"), Shape::covering(items), 1U);

@@ -14,6 +14,7 @@ add_test_kernels(fill_twin SOURCE cuda/fill_twin.cpp OUTPUT ${kernels}/fill_twin
 function(add_stand_in target file)
   add_library(${target} SHARED ${ARGN})
   target_link_libraries(${target} PRIVATE stand_in gantry_group_runner)
+  gantry_precompile(${target})
   set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME ${file} SUFFIX ""
                         LIBRARY_OUTPUT_DIRECTORY ${stand_in_folder})
   target_link_options(${target} PRIVATE $<$<PLATFORM_ID:Windows>:LINKER:--export-all-symbols>)

@@ -32,7 +32,10 @@ class Checks(Case):
             self.assertRegex(text, stack("The call is at", "second free"))
 
     def test_a_use_after_free(self):
-        for scenario, words in (("copy-freed", "points into"), ("poke-freed", "argument 0 of poke")):
+        for scenario, words in (
+            ("copy-freed", "points into"),
+            ("poke-freed", "argument 0 of poke"),
+        ):
             for text in self.check(scenario, status=1):
                 self.assert_all(text, words + ".* freed", ALLOCATED, FREED)
         _, report = self.check("through-freed", 2, status=0)
@@ -67,7 +70,9 @@ class Checks(Case):
         tools = {"GANTRY_CHECK": 1, "GANTRY_TRACE": "run.json", "GANTRY_RECORD": "saved"}
         self.assertNotIn("check:", self.call("subject", "walk", 4, **tools)[1])
         self.assertIn('"walk"', json.dumps(json.loads((self.folder / "run.json").read_text())))
-        self.assertNotIn("check:", self.call("gantry", "replay", "--relocate", "saved", GANTRY_CHECK=1)[1])
+        self.assertNotIn(
+            "check:", self.call("gantry", "replay", "--relocate", "saved", GANTRY_CHECK=1)[1]
+        )
 
     @only_host
     def test_a_bad_setting_is_an_error(self):

@@ -15,7 +15,9 @@ class Profiles(Case):
             profdata = os.environ["LLVM_PROFDATA"]
             self.tool(profdata, "merge", raw, "-o", "merged")
             shown = self.tool(profdata, "show", "--all-functions", "--counts", "merged")
-            counts = re.search(r"scale\w*(?:@\S*)?:\n.*\n.*\n.*count: (\d+)\n.*counts: \[(.*)\]", shown)
+            counts = re.search(
+                r"scale\w*(?:@\S*)?:\n.*\n.*\n.*count: (\d+)\n.*counts: \[(.*)\]", shown
+            )
             self.assertEqual(counts.groups(), ("1024", "1, 24"), shown)
 
     def test_an_ordinary_program_writes_none(self):

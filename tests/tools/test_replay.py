@@ -29,7 +29,9 @@ class Replays(Case):
         self.assertEqual([file.name.split("-")[1] for file in files], ["scale"] * 3 + ["poke"])
         self.assertEqual(self.replay(*files).count("verified;"), 4)
         if not IS_WINDOWS:
-            self.assertEqual([path.stat().st_mode & 0o77 for path in (files[0], files[0].parent)], [0, 0])
+            self.assertEqual(
+                [path.stat().st_mode & 0o77 for path in (files[0], files[0].parent)], [0, 0]
+            )
 
     @only_host
     def test_launches_can_be_chosen_and_add_to_a_folder(self):
@@ -45,14 +47,19 @@ class Replays(Case):
         (file,) = self.record("subject", "scale", 1000)
         self.assertEqual(self.replay(file, file, "--group-size=100,1").count("verified;"), 2)
         output = self.replay(file, "--groups=15", status=1)
-        self.assertIn("40 word(s) differ, the first at byte 3840 of the allocation of argument 0", output)
+        self.assertIn(
+            "40 word(s) differ, the first at byte 3840 of the allocation of argument 0", output
+        )
         self.assertIn("too large", self.replay(file, "--group-size=5000", status=1))
 
     @unittest.skipIf(IS_STAND_IN, "a stand-in runs the same code whatever the image")
     def test_the_image_can_change_within_a_tolerance(self):
         (file,) = self.record("subject", "scale", 1000)
         image = "--image", KERNELS / "changed.bin"
-        self.assertRegex(self.replay(file, *image), r"verified within a tolerance, with 1000 value\(s\) off by up to 1")
+        self.assertRegex(
+            self.replay(file, *image),
+            r"verified within a tolerance, with 1000 value\(s\) off by up to 1",
+        )
         self.assertIn("differ", self.replay(file, *image, "--tolerance=1e-6", status=1))
 
     @unittest.skipIf(PLUGIN == "host", "the other plugins' tests include the host")
@@ -110,12 +117,16 @@ class Replays(Case):
     @only_host
     @only_linux
     def test_a_full_disk_leaves_no_half_file(self):
-        self.assertEqual(self.record("subject", "scale", 1_000_000, before=limit_files(2**21)), [])
+        self.assertEqual(
+            self.record("subject", "scale", 1_000_000, before=limit_files(2**21)), []
+        )
         self.assertRegex(self.errors, "cannot save .*: File too large")
         (file,) = self.record("subject", "scale", 1_000_000, before=limit_files(6 * 2**20))
         self.assertIn("did not see it end", self.replay(file, status=1))
 
     @only_host
     def test_each_format_version_still_replays(self):
-        output = self.replay(Path(__file__).with_name("recordings"), "--image", KERNELS / "subject.bin")
+        output = self.replay(
+            Path(__file__).with_name("recordings"), "--image", KERNELS / "subject.bin"
+        )
         self.assertRegex(output, r"version-1.launch: scale on host:0: verified;")

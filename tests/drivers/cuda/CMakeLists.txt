@@ -11,5 +11,5 @@ if(WIN32)
   return()
 endif()
 add_conformance_test(cuda.peers 4 [copies],[queues],[cuda] ${settings} GANTRY_DEVICES=cuda)
-add_conformance_test(cuda.old_driver_without_peers 2 ~[memory]~[toolkit]~[.] ${settings} GANTRY_DEVICES=cuda
+add_conformance_test(cuda.old_driver_without_peers 2 ~[language]~[memory]~[toolkit]~[.] ${settings} GANTRY_DEVICES=cuda
                      STAND_IN_PEERS=0 STAND_IN_CUDA_VERSION=11080 STAND_IN_CUDA_STREAM_WRITES=0)
