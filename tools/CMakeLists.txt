@@ -29,4 +29,5 @@ else()
 endif()
 # Not the command itself, which is linked again after every change to core.
 set_property(GLOBAL PROPERTY GANTRY_KERNEL_RECIPES ${CMAKE_CURRENT_SOURCE_DIR}/gantry/targets.cpp
-             ${CMAKE_CURRENT_SOURCE_DIR}/gantry/libmvec.cpp ${CMAKE_CURRENT_SOURCE_DIR}/gantry/dll.cpp)
+             ${CMAKE_CURRENT_SOURCE_DIR}/gantry/libmvec.cpp ${CMAKE_CURRENT_SOURCE_DIR}/gantry/dll.cpp
+             ${CMAKE_CURRENT_SOURCE_DIR}/gantry/profiling.cpp)

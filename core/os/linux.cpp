@@ -68,7 +68,6 @@ void* open_library(const std::filesystem::path& path, std::string& error) {
 void* find_symbol(void* library, const char* name) { return dlsym(library, name); }
 
 uint32_t process_number() { return static_cast<uint32_t>(getpid()); }
-uint32_t thread_number() { return static_cast<uint32_t>(gettid()); }
 
 uint32_t processor_count() {
   const Affinity affinity;

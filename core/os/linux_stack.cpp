@@ -18,8 +18,8 @@ const link_map* module_of(const void* address) {
 } // namespace
 
 Stack capture_stack() {
-  Stack frames(2 * max_frames);
-  frames.resize(static_cast<size_t>(backtrace(frames.data(), 2 * max_frames)));
+  Stack frames(max_frames);
+  frames.resize(static_cast<size_t>(backtrace(frames.data(), max_frames)));
   return frames;
 }
 
@@ -44,11 +44,10 @@ std::vector<std::string> describe_stack(const Stack& stack) {
     for (std::string_view line : split(found.output, '\n')) {
       constexpr std::string_view inlined = "(inlined by) ";
       if (line.starts_with(inlined)) line.remove_prefix(inlined.size());
-      if (line.find("gantry/cpp/") != std::string_view::npos) continue;
       const bool has_no_line = line.ends_with(":?") || line.ends_with(":0");
       lines.push_back(has_no_line ? text("{} at {}", line.substr(0, line.rfind(" at ")), place)
                                   : std::string(line));
-      if (line.starts_with("main ") || lines.size() == max_frames) return lines;
+      if (line.starts_with("main ")) return lines;
     }
   }
   return lines;

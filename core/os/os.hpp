@@ -129,12 +129,11 @@ private:
 // The calls that have led here, outside Gantry, from the innermost out. Describing them is slow,
 // and for one thread at a time.
 using Stack = std::vector<void*>;
-inline constexpr size_t max_frames = 16;
+inline constexpr size_t max_frames = 32;
 Stack capture_stack();
 std::vector<std::string> describe_stack(const Stack& stack);
 
 uint32_t process_number();
-uint32_t thread_number();
 
 uint32_t processor_count();
 uint64_t physical_memory();

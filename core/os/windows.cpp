@@ -93,7 +93,6 @@ void* find_symbol(void* library, const char* name) {
 }
 
 uint32_t process_number() { return GetCurrentProcessId(); }
-uint32_t thread_number() { return GetCurrentThreadId(); }
 
 // A process that spans several groups of processors has no one mask.
 uint32_t processor_count() {

@@ -52,8 +52,8 @@ private:
 } // namespace
 
 Stack capture_stack() {
-  Stack frames(2 * max_frames);
-  frames.resize(CaptureStackBackTrace(0, 2 * max_frames, frames.data(), nullptr));
+  Stack frames(max_frames);
+  frames.resize(CaptureStackBackTrace(0, max_frames, frames.data(), nullptr));
   return frames;
 }
 
@@ -73,7 +73,7 @@ std::vector<std::string> describe_stack(const Stack& stack) {
                    address - reinterpret_cast<uint64_t>(module));
     const std::string function = symbols.function_at(address);
     lines.push_back(function.empty() ? place : text("{} at {}", function, place));
-    if (function == "main" || lines.size() == max_frames) break;
+    if (function == "main") break;
   }
   return lines;
 }

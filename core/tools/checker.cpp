@@ -51,7 +51,12 @@ Checker::Checker(Ledger& ledger, bool has_zones)
 std::string Checker::describe(std::string_view title, const os::Stack& stack, size_t most) {
   const std::lock_guard guard(mutex_);
   const auto [known, is_new] = described_.try_emplace(stack);
-  if (is_new) known->second = os::describe_stack(stack);
+  if (is_new) {
+    known->second = os::describe_stack(stack);
+    std::erase_if(known->second, [](llvm::StringRef frame) {
+      return frame.contains("gantry/cpp/") || frame.contains("gantry\\cpp\\");
+    });
+  }
   std::string lines = text("\n  {}:", title);
   for (const std::string& frame :
        std::span(known->second).first(std::min(most, known->second.size())))
@@ -201,7 +206,7 @@ void LaunchHistory::explain(const Timeline& timeline, Failure& failure) {
     const bool is_latest = &launch == &launches_.front();
     failure.message += runtime().tools.checker->describe(
         (is_latest ? "The queue's latest launch was " : "Before that was ") + launch.first,
-        launch.second, is_latest ? SIZE_MAX : 4);
+        launch.second, is_latest ? 8 : 3);
   }
   report(text("{} faulted: {}", timeline.context.name(), failure.message));
 }

@@ -35,7 +35,7 @@ public:
   void finish();
 
   // Lines that start with `title`.
-  std::string describe(std::string_view title, const os::Stack& stack, size_t most = SIZE_MAX);
+  std::string describe(std::string_view title, const os::Stack& stack, size_t most = 12);
 
   const uint32_t zone_size;
   const uint64_t most_held; // For each device and kind.

@@ -12,15 +12,17 @@ constexpr int64_t longest_shared_gap = 1000;
 
 } // namespace
 
-// A mark on the idle queue ties the device's clock to the host's.
+// A mark on the idle queue ties the device's clock to the host's. A new queue is then idle again.
 void Lane::add_to(Queue& queue, Trace& trace) {
   Lane& lane = *(queue.lane = std::make_shared<Lane>(trace, queue.context));
   queue.timeline.listen(queue.lane);
-  if (!lane.needs_host())
-    static_cast<void>(queue.run_now([&](Stream& stream) {
-      lane.stamp(stream, {});
-      return GANTRY_OK;
-    }));
+  if (lane.needs_host()) return;
+  static_cast<void>(queue.run_now([&](Stream& stream) {
+    lane.stamp(stream, {});
+    std::ignore = stream.timeline().wait(stream.checkpoint(),
+                                         Deadline::after(std::chrono::milliseconds(100)));
+    return GANTRY_OK;
+  }));
 }
 
 Lane::Lane(Trace& trace, Context& context)

@@ -32,7 +32,6 @@ Status Trace::configure(std::unique_ptr<Trace>& trace) {
     auto made = std::make_unique<Trace>(setting);
     GANTRY_TRY(made->open());
     trace = std::move(made);
-    caller = {}; // A fork's thread has a new number.
   }
   trace->start();
   return GANTRY_OK;
@@ -70,6 +69,7 @@ void Trace::finish() {
   const std::lock_guard guard(file_mutex_);
   write_out();
   summarise();
+  for (auto& [json, subject] : subjects_) subject.in_use = 0;
 }
 
 void Trace::finish_at_exit() {
@@ -89,9 +89,15 @@ void Trace::finish_at_exit() {
   summarise();
 }
 
+// Past the devices' numbers, since Perfetto gives each process a thread with its own.
+uint32_t Trace::new_track() {
+  static std::atomic<uint32_t> last{1000};
+  return ++last;
+}
+
 void Trace::end_call(const char* function, int64_t start, Status status) {
   Caller& own = caller;
-  if (own.thread == 0) own.thread = os::thread_number();
+  if (own.thread == 0) own.thread = new_track();
   add({function, std::exchange(own.memory, nullptr), start, os::ticks(), own.in_use, own.thread,
        status});
 }

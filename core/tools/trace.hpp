@@ -75,6 +75,7 @@ private:
   Status open();
   void start();
   void stop();
+  static uint32_t new_track();
   uint32_t process_of(const Context& context);
   void add_name(const char* what, uint32_t process, uint32_t track, std::string_view name);
   void write_out();
@@ -93,7 +94,6 @@ private:
   std::mutex names_mutex_;
   std::map<std::string, Subject> subjects_;
   std::map<std::string, uint32_t, std::less<>> devices_;
-  uint32_t queue_count_ = 0;
   std::string new_names_;
 
   std::mutex file_mutex_;

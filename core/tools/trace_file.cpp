@@ -11,9 +11,8 @@ namespace gantry::core {
 namespace {
 
 constexpr std::string_view ending = "\n]}\n";
-// Devices and queues are shown as processes and threads, with numbers that no real one has.
-constexpr uint32_t first_device = 1U << 29;
-constexpr uint32_t first_queue = 1U << 30;
+// Devices are shown as processes after that of the API calls, and queues as their threads.
+constexpr uint32_t first_device = 2;
 
 std::string quoted(std::string_view name) {
   std::string json = "\"";
@@ -71,8 +70,8 @@ uint32_t Trace::process_of(const Context& context) {
 
 uint32_t Trace::add_queue(const Context& context) {
   const std::lock_guard guard(names_mutex_);
-  const uint32_t track = first_queue + ++queue_count_;
-  add_name("thread", process_of(context), track, text("Queue {}", queue_count_));
+  const uint32_t track = new_track();
+  add_name("thread", process_of(context), track, "Queue");
   return track;
 }
 

@@ -1,4 +1,4 @@
-#include "fixture.hpp"
+#include "language_fixture.hpp"
 #include "output.hpp"
 
 #include <set>
@@ -6,10 +6,18 @@
 
 namespace {
 
+// From each compiler, starting with clang.
+std::vector<Program> load_all(Device device, std::string_view needed) {
+  need(device.text(GANTRY_PROPERTY_SERVICES).find(needed) != std::string::npos,
+       std::string(needed));
+  std::vector<Program> programs;
+  for (const std::string& build : builds_of("service", device))
+    programs.emplace_back(device, image(build));
+  return programs;
+}
+
 Program load_services(Device device, std::string_view needed = "printf") {
-  const std::string offered = device.property(GANTRY_PROPERTY_SERVICES).value().text;
-  need(offered.find(needed) != std::string::npos, std::string(needed));
-  return {device, image("service.bin")};
+  return std::move(load_all(device, needed).front());
 }
 
 std::multiset<std::string> lines_of(const std::string& text) {
@@ -39,7 +47,7 @@ void serve_mix(const Program& program) {
 } // namespace
 
 CONFORMANCE_TEST("A device without services says which it lacks", "[services]") {
-  if (device.property(GANTRY_PROPERTY_SERVICES).value().text != std::string_view("none")) return;
+  if (device.text(GANTRY_PROPERTY_SERVICES) != "none") return;
   CHECK_FAILS(
       Program(device, image("service.bin")),
       device.property(GANTRY_PROPERTY_IMAGE_FORMAT "spirv") ? GANTRY_ERROR_UNSUPPORTED
@@ -49,18 +57,18 @@ CONFORMANCE_TEST("A device without services says which it lacks", "[services]") 
 }
 
 CONFORMANCE_TEST("printf formats as C's does, and survives a wrong format", "[services]") {
-  const Program own = load_services(device);
   const auto unended = upload(std::vector<char>(3, 'z'));
-  CHECK(output_of([&] {
-          queue.launch(own.kernel("print_forms"), single, unended);
-          queue.wait();
-        }) == "plain 100%\n"
-              "-1 7 4294967295 ff 010 q 44 4464\n"
-              "-1099511627776 18446744073709551615 4 +0042|7   |\n"
-              "1.500000 2.26 1.000000e+100 0.0001     -3.142\n"
-              "   1|2  |0.3\n"
-              "größe 内核 zzz zz     ab|(null)\n"
-              "2 3.000000 (not a string) %n %d %\n");
+  for (const Program& own : load_all(device, "printf"))
+    CHECK(output_of([&] {
+            queue.launch(own.kernel("print_forms"), single, unended);
+            queue.wait();
+          }) == "plain 100%\n"
+                "-1 7 4294967295 ff 010 q 44 4464\n"
+                "-1099511627776 18446744073709551615 4 +0042|7   |\n"
+                "1.500000 2.26 1.000000e+100 0.0001     -3.142\n"
+                "   1|2  |0.3\n"
+                "größe 内核 zzz zz     ab|(null)\n"
+                "2 3.000000 (not a string) %n %d %\n");
 }
 
 CONFORMANCE_TEST("Every line of many work-items is out when the wait returns", "[services]") {
@@ -144,13 +152,14 @@ CONFORMANCE_TEST("A wait for earlier work does not wait for later kernels' calls
 }
 
 CONFORMANCE_TEST("What kernels allocate lasts from one launch to another", "[services]") {
-  const Program own = load_services(device, "malloc");
+  const std::vector<Program> builds = load_all(device, "malloc");
   constexpr uint32_t items = 1024;
   const Buffer<Link*> heads(device, items);
   const Buffer<uint64_t> sums(device, items);
   std::vector<uint64_t> expected(items);
   for (uint64_t item = 0; item < items; ++item) expected[item] = (3 * item) + 3;
-  for (int round = 0; round < 2; ++round) {
+  for (size_t round = 0; round < 2 * builds.size(); ++round) {
+    const Program& own = builds[round / 2];
     queue.launch(own.kernel("make_lists"), Shape::covering(items), heads, 3U);
     Link* first = read(heads)[7];
     CHECK(read(Span(first, 1))[0].value == 9);
@@ -161,7 +170,7 @@ CONFORMANCE_TEST("What kernels allocate lasts from one launch to another", "[ser
     std::this_thread::sleep_for(10ms);
   }
   for (const uint64_t size : {uint64_t{0}, uint64_t{40} * mib, uint64_t{1} << 60, ~uint64_t{0}}) {
-    queue.launch(own.kernel("take"), single, heads, size);
+    queue.launch(builds[0].kernel("take"), single, heads, size);
     const auto address = reinterpret_cast<uintptr_t>(read(heads)[0]);
     CHECK((address != 0) == (size < uint64_t{1} << 60));
     CHECK(address % 16 == 0);

@@ -3,6 +3,7 @@ find_program(GANTRY_LLVM_PROFDATA NAMES llvm-profdata-22 llvm-profdata NO_CMAKE_
 add_test_kernels(subject_kernels SOURCE subject_kernels.cpp OUTPUT ${kernels}/subject.bin)
 gantry_add_kernels(changed_kernels SOURCE subject_kernels.cpp OUTPUT ${kernels}/changed.bin
                    TARGETS host ptx OPTIONS -DSTEP=1.00001F)
+gantry_add_kernels(farewell_kernels SOURCE farewell_kernels.cpp OUTPUT ${kernels}/farewell.bin TARGETS host ptx)
 gantry_add_kernels(profiled_kernels SOURCE subject_kernels.cpp OUTPUT ${kernels}/profiled.bin
                    TARGETS ${test_targets} PROFILE)
 

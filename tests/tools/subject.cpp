@@ -205,7 +205,11 @@ void run(const std::string& scenario, const std::string& argument) {
       {"service", [&] { subject.fail_service(argument); }},
       {"usage", [&] { subject.print_usage(); }},
       {"global-pointer", [&] { launch(subject.program.kernel("point_at_global")); }},
-      {"launch", [&] { launch(load(read_image(argument)).kernels().at(0), 0); }},
+      {"launch",
+       [&] {
+         launch(load(read_image(std::u8string(argument.begin(), argument.end()))).kernels().at(0),
+                0);
+       }},
       {"profile", [&] {
          const Program profiled = load(kernels("profiled.bin"));
          subject.scale(profiled, 1000);

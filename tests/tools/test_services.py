@@ -1,9 +1,10 @@
 """A kernel that a service ends takes a GPU's context along, so each of these has a process."""
 
+import unittest
 from pathlib import Path
 
 from processes import Case
-from subjects import PLUGIN
+from subjects import IS_STAND_IN, KERNELS, PLUGIN
 
 SOURCE = Path(__file__).parents[1] / "conformance/service_kernels.cpp"
 
@@ -26,6 +27,11 @@ class Failures(Case):
     def test_what_was_printed_before_a_trap_is_out(self):
         output, _ = self.call("subject", "last-words", status=1)
         self.assertEqual(output.splitlines(), [f"line {n}" for n in range(500)])
+
+    @unittest.skipIf(IS_STAND_IN, "a stand-in runs no destructor")
+    def test_destructors_have_services_and_constructors_do_not(self):
+        output, _ = self.call("subject", "launch", KERNELS / "farewell.bin")
+        self.assertEqual(output, "at first -1, and then 42\n")
 
     def test_misuse_fails_the_queue_and_says_why(self):
         for how, words in {

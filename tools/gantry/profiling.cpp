@@ -45,6 +45,11 @@ std::string with_counters_exposed(StringRef module, bool is_dll) {
   const std::string renamed = with_plain_names(module);
   std::string exposed;
   for (const StringRef line : llvm::split(renamed, '\n')) {
+    // On Windows it asks for LLVM's own runtime by this name.
+    if (line.starts_with("@__llvm_profile_runtime = external")) {
+      exposed += "@__llvm_profile_runtime = hidden global i32 0\n";
+      continue;
+    }
     llvm::SmallVector<StringRef> parts;
     if (!line.starts_with("@__") || !definition.match(line, &parts)) {
       exposed += line.str() + '\n';
