@@ -4,6 +4,8 @@
 #include "runtime.hpp"
 #include "support/log.hpp"
 
+#include <llvm/ADT/StringRef.h>
+
 namespace gantry::core {
 namespace {
 
