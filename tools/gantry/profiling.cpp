@@ -46,7 +46,7 @@ std::string with_counters_exposed(StringRef module, bool is_dll) {
   std::string exposed;
   for (const StringRef line : llvm::split(renamed, '\n')) {
     // On Windows it asks for LLVM's own runtime by this name.
-    if (line.starts_with("@__llvm_profile_runtime = external")) {
+    if (is_dll && line.starts_with("@__llvm_profile_runtime = external")) {
       exposed += "@__llvm_profile_runtime = hidden global i32 0\n";
       continue;
     }

@@ -22,7 +22,7 @@ CUresult cuMemAddressReserve(CUdeviceptr* start, size_t size, size_t /*alignment
   insist(size % granularity == 0 && hint % granularity == 0, "a reservation is not aligned");
   void* probe = gantry::host::os::map_memory_at(bytes_at(hint), size);
   if (probe != nullptr) gantry::host::os::unmap(probe, size);
-  *start = probe != nullptr ? hint : granularity;
+  *start = probe != nullptr ? hint : CUdeviceptr{1} << 60;
   return CUDA_SUCCESS;
 }
 
