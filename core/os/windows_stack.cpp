@@ -4,6 +4,7 @@
 
 #include <array>
 #include <dbghelp.h>
+#include <set>
 
 namespace gantry::core::os {
 namespace {
@@ -19,10 +20,13 @@ HMODULE module_of(const void* address) {
 // Gantry's own session with DbgHelp, so that the application's is left alone.
 class Symbols {
 public:
-  Symbols() { SymInitializeW(session_.value, nullptr, TRUE); }
-  Symbols(const Symbols&) = delete;
-  Symbols& operator=(const Symbols&) = delete;
-  ~Symbols() { SymCleanup(session_.value); }
+  Symbols() { SymInitializeW(session_.value, nullptr, FALSE); }
+
+  void load(HMODULE module, const wchar_t* file) {
+    if (loaded_.insert(module).second)
+      SymLoadModuleExW(session_.value, nullptr, file, nullptr, reinterpret_cast<DWORD64>(module), 0,
+                       nullptr, 0);
+  }
 
   [[nodiscard]] std::string function_at(uint64_t address) const {
     struct {
@@ -45,6 +49,7 @@ public:
   }
 
 private:
+  std::set<HMODULE> loaded_;
   const Handle session_{
       OpenProcess(PROCESS_QUERY_INFORMATION | PROCESS_VM_READ, FALSE, GetCurrentProcessId())};
 };
@@ -58,7 +63,7 @@ Stack capture_stack() {
 }
 
 std::vector<std::string> describe_stack(const Stack& stack) {
-  const Symbols symbols;
+  static Symbols& symbols = *new Symbols; // Reading them again would take seconds.
   std::vector<std::string> lines;
   for (const void* frame : stack) {
     HMODULE module = module_of(frame);
@@ -66,9 +71,11 @@ std::vector<std::string> describe_stack(const Stack& stack) {
       continue;
     // The call is just before the address that it returns to.
     const uint64_t address = reinterpret_cast<uint64_t>(frame) - 1;
+    std::array<wchar_t, 1024> file{};
+    GetModuleFileNameW(module, file.data(), file.size() - 1);
+    symbols.load(module, file.data());
     std::string place = symbols.line_at(address);
-    if (std::array<wchar_t, 1024> file{};
-        place.empty() && GetModuleFileNameW(module, file.data(), file.size() - 1) != 0)
+    if (place.empty())
       place = text("{}+{:#x}", text_of(std::filesystem::path(file.data()).filename()),
                    address - reinterpret_cast<uint64_t>(module));
     const std::string function = symbols.function_at(address);
