@@ -27,7 +27,6 @@ target_include_directories(gantry_core SYSTEM PUBLIC ${ZSTD_INCLUDE_DIR} ${LZ4_I
   ${FMT_INCLUDE_DIR})
 target_link_libraries(gantry_core PUBLIC gantry_abi gantry_llvm ${ZSTD_ARCHIVE} ${LZ4_ARCHIVE} ${ZLIB_ARCHIVE}
   Threads::Threads ${CMAKE_DL_LIBS})
-target_link_libraries(gantry_core PUBLIC $<$<PLATFORM_ID:Windows>:dbghelp>)
 gantry_optimise_whole(gantry_core)
 
 # All is compiled for size, except the code whose nanoseconds count.

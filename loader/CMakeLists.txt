@@ -11,7 +11,6 @@ if(WIN32)
   # LLVM's code for files comes along unused. These two would bring the desktop's DLLs into a process.
   gantry_delay_load(gantry ole32.dll CoCreateInstance CoInitializeEx CoTaskMemFree CoUninitialize)
   gantry_delay_load(gantry shell32.dll ILCreateFromPathW ILFree SHCreateItemFromIDList SHGetKnownFolderPath)
-  gantry_delay_load(gantry dbghelp.dll SymFromAddrW SymGetLineFromAddrW64 SymInitializeW SymLoadModuleExW)
   if(NOT MSVC) # lld's import library suits Microsoft's linker too, which looks for this name.
     install(FILES $<TARGET_LINKER_FILE:gantry> TYPE LIB RENAME gantry.lib)
   endif()

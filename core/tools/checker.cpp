@@ -55,9 +55,8 @@ std::string Checker::describe(std::string_view title, const os::Stack& stack, si
   const auto [known, is_new] = described_.try_emplace(stack);
   if (is_new) {
     known->second = os::describe_stack(stack);
-    std::erase_if(known->second, [](llvm::StringRef frame) {
-      return frame.contains("gantry/cpp/") || frame.contains("gantry\\cpp\\");
-    });
+    std::erase_if(known->second,
+                  [](llvm::StringRef frame) { return frame.contains("gantry/cpp/"); });
   }
   std::string lines = text("\n  {}:", title);
   for (const std::string& frame :

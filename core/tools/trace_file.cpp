@@ -115,7 +115,8 @@ void Trace::write_out() {
 }
 
 void Trace::save() {
-  if (text_.empty() || is_full_) return text_.clear();
+  if (is_full_) text_.clear();
+  if (text_.empty()) return;
   const size_t size = text_.size();
   const std::error_code error = file_.write(file_size_, text_ += ending);
   text_.clear();

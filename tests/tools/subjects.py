@@ -17,7 +17,7 @@ only_host = unittest.skipIf(PLUGIN != "host", "no device plays a part")
 def place_of(comment):
     """What a report says of the subject's line that ends in this comment."""
     if IS_WINDOWS:
-        return r"subject"
+        return r"subject\.exe\+0x"
     lines = Path(__file__).with_name("subject.cpp").read_text().splitlines()
     (number,) = [n for n, line in enumerate(lines, 1) if line.endswith("// " + comment)]
     return rf"subject\.cpp:{number}\b"

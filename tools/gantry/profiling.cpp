@@ -41,7 +41,7 @@ std::string with_counters_exposed(StringRef module, bool is_dll) {
       "(.*), section .*$");
   // Of the addresses in a function's data, the runtime needs none.
   const llvm::Regex data(
-      "\\} \\{ i64 (-?[0-9]+), i64 (-?[0-9]+), .*, i32 ([0-9]+), \\[[0-9]+ x i16\\]");
+      R"(\} \{ i64 (-?[0-9]+), i64 (-?[0-9]+), .*, i32 ([0-9]+), \[[0-9]+ x i16\])");
   const std::string renamed = with_plain_names(module);
   std::string exposed;
   for (const StringRef line : llvm::split(renamed, '\n')) {

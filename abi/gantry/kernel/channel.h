@@ -40,17 +40,17 @@ typedef struct gantry_channel {
 #define GANTRY_PAIR(low, high) ((low) + ((high) * 0x100000000ULL))
 
 enum {
-  GANTRY_MESSAGE_PRINT = 1, /* The format and its arguments. Only this one has no answer. */
-  GANTRY_MESSAGE_ASSERT,    /* The condition, file and line, and six indices. */
-  GANTRY_MESSAGE_MALLOC,    /* The size. */
-  GANTRY_MESSAGE_FREE,      /* The address. */
-  GANTRY_MESSAGE_CALL,      /* The function's name, the size of its result, and its arguments. */
-  GANTRY_MESSAGE_TOO_LONG,
+  GANTRY_MESSAGE_PRINT = 1,  /* The format and its arguments. Only this one has no answer. */
+  GANTRY_MESSAGE_ASSERT = 2, /* The condition, file and line, and six indices. */
+  GANTRY_MESSAGE_MALLOC = 3, /* The size. */
+  GANTRY_MESSAGE_FREE = 4,   /* The address. */
+  GANTRY_MESSAGE_CALL = 5,   /* The function's name, the size of its result, and its arguments. */
+  GANTRY_MESSAGE_TOO_LONG = 6,
 
   /* The host puts the result in place of the items, and one of these in place of the header. */
   GANTRY_MESSAGE_ANSWERED = 16,
-  GANTRY_MESSAGE_REFUSED,
-  GANTRY_MESSAGE_TAKEN /* The work-item then puts this there. */
+  GANTRY_MESSAGE_REFUSED = 17,
+  GANTRY_MESSAGE_TAKEN = 18 /* The work-item then puts this there. */
 };
 
 enum { GANTRY_ITEM_BYTES, GANTRY_ITEM_SIGNED, GANTRY_ITEM_UNSIGNED, GANTRY_ITEM_DOUBLE };
