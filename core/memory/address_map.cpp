@@ -108,7 +108,7 @@ Status AddressMap::find(const void* pointer, Allocation& allocation) {
   const Region& region = *block.region;
   allocation = {&region.context, region.kind,      region.origin,  tenant.start_in(block.start()),
                 tenant.size(),   region.is_pinned, tenant.serial()};
-  if (static_cast<uint64_t>(static_cast<const std::byte*>(pointer) - allocation.base) >=
+  if (reinterpret_cast<uintptr_t>(pointer) - reinterpret_cast<uintptr_t>(allocation.base) >=
       allocation.size)
     return blame(pointer, fail(GANTRY_ERROR_OUT_OF_RANGE,
                                "{} is just outside the allocation of {} bytes at {}", pointer,

@@ -14,6 +14,7 @@ namespace gantry::core {
 
 class Stream;
 
+// NOLINTNEXTLINE(misc-multiple-inheritance)
 class Server final : public Listener, public std::enable_shared_from_this<Server> {
 public:
   // `channel` is the program's global.

@@ -234,4 +234,7 @@ int main(int argc, char** argv) try {
 } catch (const Error& error) {
   std::printf("%s: %s\n", gantry_status_name(error.status()), error.what());
   return 1;
+} catch (const std::exception& error) {
+  std::puts(error.what());
+  return 2;
 }
