@@ -38,7 +38,7 @@ uint64_t Mailbox::restart_at(uint64_t ticket) {
 // A kernel may have written anything here.
 bool Mailbox::receive(Message& message) {
   if (!is_posted(next_)) return false;
-  uint64_t* words = message.words = cell(next_);
+  const uint64_t* words = message.words = cell(next_);
   message.kind = words[1] % 256;
   message.size = std::clamp<uint64_t>(words[1] >> 32, 2, GANTRY_MESSAGE_WORDS);
   message.items.clear();

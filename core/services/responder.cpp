@@ -37,10 +37,10 @@ Status Responder::add(const std::string& name, const gantry_service& service) {
   if (std::max(service.result_size, service.parameter_count) > max_message_size)
     return fail(GANTRY_ERROR_INVALID_VALUE, "a call, or its result, has at most {} bytes",
                 max_message_size);
-  Service kept{service,
-               {service.parameter_sizes, service.parameter_sizes + service.parameter_count}};
+  const Service kept{service,
+                     {service.parameter_sizes, service.parameter_sizes + service.parameter_count}};
   const std::lock_guard guard(mutex_);
-  if (services_.try_emplace(name, std::move(kept)).second) return GANTRY_OK;
+  if (services_.try_emplace(name, kept).second) return GANTRY_OK;
   return fail(GANTRY_ERROR_INVALID_VALUE, "the program serves '{}' already", name);
 }
 

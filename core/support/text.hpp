@@ -22,7 +22,7 @@ void append(std::string& list, std::string_view separator, std::string_view item
 std::string_view trim(std::string_view text);
 
 // A name from a user's file must not start a line or steer the terminal.
-std::string printable(std::string_view text);
+std::string printable(std::string_view given);
 
 // The trimmed items between separators, without the empty ones.
 std::vector<std::string_view> split(std::string_view list, char separator);

@@ -4,6 +4,7 @@
 #include "runtime.hpp"
 #include "support/log.hpp"
 
+#include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringRef.h>
 
 namespace gantry::core {
@@ -29,7 +30,7 @@ std::optional<std::pair<int64_t, int64_t>> find_damage(const Ledger::Entry& entr
   const auto has_changed = [](std::byte each) { return each != filler; };
   const auto first = std::ranges::find_if(bytes, has_changed);
   if (first == bytes.end()) return std::nullopt;
-  const auto end = std::find_if(bytes.rbegin(), bytes.rend(), has_changed).base();
+  const auto end = llvm::find_if(llvm::reverse(bytes), has_changed).base();
   static_cast<void>(fill(entry, offset, size));
   return std::pair(offset + (first - bytes.begin()), offset + (end - bytes.begin()) - 1);
 }

@@ -99,8 +99,8 @@ CONFORMANCE_TEST("Batched launches and graphs print in order, also after a pause
     if (round % 4 == 3) std::this_thread::sleep_for(20ms);
     CHECK(output_of([&] {
             if (round >= 7) graph.replay(queue);
-            for (uint32_t salt = 0; round < 7 && salt < 20; ++salt)
-              queue.launch(kernel, single, salt);
+            else
+              for (uint32_t salt = 0; salt < 20; ++salt) queue.launch(kernel, single, salt);
             queue.record().wait();
           }) == expected);
   }

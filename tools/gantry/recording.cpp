@@ -19,7 +19,7 @@ void insist(bool holds, const char* what) {
 template <class Value> Value take(StringRef& bytes) {
   Value value{};
   insist(bytes.size() >= sizeof value, "a record is too short");
-  std::memcpy(&value, bytes.data(), sizeof value);
+  std::memcpy(&value, bytes.bytes_begin(), sizeof value);
   bytes = bytes.drop_front(sizeof value);
   return value;
 }

@@ -46,24 +46,12 @@ ReplayMemory::ReplayMemory(const Recording& recording, const Queue& queue, const
   else allocate_anywhere();
 
   for (const auto& [block, recorded] : llvm::zip(blocks_, recording.blocks)) {
-    block.before.resize(recorded.global.empty() ? recorded.size : 0);
-    if (recorded.global.empty()) continue;
-    try {
-      block.memory = program.global<char>(recorded.global.c_str());
-    } catch (const Error&) {
-      if (is_used(recorded) || targets.contains(&recorded)) throw;
-      continue;
-    }
-    if (block.memory.size() != recorded.size)
-      throw std::runtime_error(llvm::formatv("{0} has {1} bytes, and had {2}", name_of(recorded),
-                                             block.memory.size(), recorded.size));
+    if (recorded.global.empty()) block.before.resize(recorded.size);
+    else find_global(program, recorded, targets.contains(&recorded), block);
     if (keeps_addresses && targets.contains(&recorded) &&
         block.memory.data() != as_pointer(recorded.address))
       throw std::runtime_error("its memory holds a pointer to " + name_of(recorded) +
                                ", which the driver has put elsewhere" + advice);
-    block.before.resize(recorded.size);
-    queue.copy(block.before, block.memory);
-    queue.wait();
   }
 
   for (const auto& [block, recorded] : llvm::zip(blocks_, recording.blocks)) {
@@ -76,6 +64,23 @@ ReplayMemory::ReplayMemory(const Recording& recording, const Queue& queue, const
   }
   for (const Recording::Argument& argument : recording.arguments)
     arguments.push_back(relocated(argument.bytes));
+}
+
+// Another build need not have a global that the launch has no use for.
+void ReplayMemory::find_global(const Program& program, const Recording::Block& recorded,
+                               bool is_pointed_to, Block& block) const {
+  try {
+    block.memory = program.global<char>(recorded.global.c_str());
+  } catch (const Error&) {
+    if (is_pointed_to || is_used(recorded)) throw;
+    return;
+  }
+  if (block.memory.size() != recorded.size)
+    throw std::runtime_error(llvm::formatv("{0} has {1} bytes, and had {2}", name_of(recorded),
+                                           block.memory.size(), recorded.size));
+  block.before.resize(recorded.size);
+  queue_.copy(block.before, block.memory);
+  queue_.wait();
 }
 
 std::string ReplayMemory::name_of(const Recording::Block& block) const {

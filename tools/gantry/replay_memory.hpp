@@ -34,6 +34,8 @@ private:
   [[nodiscard]] std::string name_of(const Recording::Block& block) const;
   void check_arguments() const;
   [[nodiscard]] bool is_used(const Recording::Block& block) const;
+  void find_global(const Program& program, const Recording::Block& recorded, bool is_pointed_to,
+                   Block& block) const;
   void allocate_at_old_addresses();
   void allocate_anywhere();
   [[nodiscard]] std::string relocated(llvm::StringRef bytes) const;
