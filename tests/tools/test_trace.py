@@ -12,7 +12,7 @@ class Traces(Case):
 
     def trace(self, *command, **more):
         _, self.errors = self.call(*command, GANTRY_TRACE=self.folder / "run.json", **more)
-        events = self.events()
+        events = sorted(self.events(), key=lambda event: event.get("ts", 0))
         return events, Counter(event["name"] for event in events if event["ph"] == "X")
 
     def test_it_has_calls_by_thread_work_by_queue_and_memory(self):
@@ -27,7 +27,7 @@ class Traces(Case):
         self.assertGreater(named["Host function"]["dur"], 19_000)
         self.assertTrue(named["process_name"]["args"]["name"].startswith(PLUGIN + ":0 "))
 
-        work = sorted((e for e in events if "cat" in e), key=lambda event: event["ts"])
+        work = [event for event in events if "cat" in event]
         self.assertEqual([event["cat"] for event in work[:4]], ["fill", "copy", "kernel", "copy"])
         for earlier, later in zip(work, work[1:]):
             self.assertLessEqual(earlier["ts"] + earlier["dur"], later["ts"] + 0.002)
