@@ -13,6 +13,10 @@ function(add_test_with name settings)
   add_test(NAME ${name} COMMAND ${ARGN})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT
     "GANTRY_CACHE_MIB=0;PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/support;PYTHONDONTWRITEBYTECODE=1;${settings}")
+  # Two processes that fill PoCL's cache at once can leave a wrong kernel in it.
+  if(settings MATCHES "POCL_CACHE_DIR=([^;]+)" AND name MATCHES "level_zero")
+    set_tests_properties(${name} PROPERTIES RESOURCE_LOCK ${CMAKE_MATCH_0})
+  endif()
 endfunction()
 
 # `filter` is Catch2's. The test fails if more than `unsupported` runs are.

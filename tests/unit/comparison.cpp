@@ -18,7 +18,12 @@ uint64_t count_wrong(const Expected& expected, const Got& got) {
     return bytes;
   };
   const std::string wanted = bytes_of(expected);
-  return compare(std::string(wanted.size(), '\1'), wanted, bytes_of(got), {1e-4, 1e-12}).wrong;
+  const auto count = [&](std::string_view before) {
+    return compare(before, wanted, bytes_of(got), {1e-4, 1e-12}).wrong;
+  };
+  // A launch may write what was there already.
+  CHECK(count(wanted) == count(std::string(wanted.size(), '\1')));
+  return count(wanted);
 }
 
 } // namespace

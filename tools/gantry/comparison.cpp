@@ -17,7 +17,8 @@ template <class Real> Real value_at(std::string_view bytes, size_t offset) {
 // The sizes of the first results, or nothing unless nearly all are numbers of a usual size.
 // Integers and bytes mostly read as tiny or huge ones, and so does the lower half of a double.
 template <class Real>
-std::vector<double> sizes_as(std::string_view before, std::string_view expected) {
+std::vector<double> sizes_as(std::string_view before, std::string_view expected,
+                             std::string_view got) {
   constexpr size_t most_samples = 65536;
   constexpr double largest = sizeof(Real) == 4 ? 1e20 : 1e100;
   std::vector<double> sizes;
@@ -28,7 +29,8 @@ std::vector<double> sizes_as(std::string_view before, std::string_view expected)
     const double size = std::abs(value_at<Real>(expected, at));
     if (size == 0) continue;
     has_lower_halves |= at % 8 == 0 || expected.size() < 8;
-    if (before.substr(at, sizeof(Real)) == expected.substr(at, sizeof(Real))) continue;
+    const std::string_view value = expected.substr(at, sizeof(Real));
+    if (value == before.substr(at, sizeof(Real)) && value == got.substr(at, sizeof(Real))) continue;
     if (size > 1 / largest && size < largest) sizes.push_back(size);
     else ++odd;
   }
@@ -74,9 +76,9 @@ void Comparison::add(const Comparison& other) {
 Comparison compare(std::string_view before, std::string_view expected, std::string_view got,
                    Tolerance tolerance) {
   if (expected == got) return {};
-  if (auto sizes = sizes_as<float>(before, expected); !sizes.empty())
+  if (auto sizes = sizes_as<float>(before, expected, got); !sizes.empty())
     return compare_as<float>(expected, got, std::move(sizes), tolerance.floats);
-  if (auto sizes = sizes_as<double>(before, expected); !sizes.empty())
+  if (auto sizes = sizes_as<double>(before, expected, got); !sizes.empty())
     return compare_as<double>(expected, got, std::move(sizes), tolerance.doubles);
   return compare_as<float>(expected, got, {}, 0);
 }
