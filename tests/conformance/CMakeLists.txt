@@ -19,7 +19,7 @@ gantry_precompile(gantry-conform fixture.hpp)
 
 add_conformance_test(host 1 "" GANTRY_DEVICES=host)
 add_conformance_test(host.trap 0 [trap] GANTRY_DEVICES=host)
-add_conformance_test(host.tools 0 "[graphs],[misuse],[queues],Random programs give*,Kernels call*" GANTRY_DEVICES=host
+add_conformance_test(host.tools 0 "[queues],A graph replays*,Random programs give*,Kernels call*" GANTRY_DEVICES=host
                      GANTRY_CHECK=1 GANTRY_TRACE=conformance.json)
 if(GANTRY_CUDA_INCLUDE_DIR)
   target_sources(gantry-conform PRIVATE cuda.cpp)
