@@ -15,7 +15,7 @@ GANTRY_KERNEL(print_forms, const char* unended) {
   gantry::printf("%d %i %u %x %#o %c %hhd %hu\n", -1, 7, -1, 255U, 8, 'q', 300, 70000);
   gantry::printf("%lld %llu %zu %+05d|%-4d|\n", int64_t{-1} << 40, ~uint64_t{0}, sizeof(int), 42,
                  7);
-  gantry::printf("%f %.2f %e %g %10.3f\n", 1.5, 2.255F, 1e100, 0.0001, -3.14159);
+  gantry::printf("%f %.2f %e %g %10.3f\n", 1.5, 2.255F, 1e100, 0.0001, -3.24159);
   gantry::printf("%*d|%-*d|%.*f\n", 4, 1, 3, 2, 1, 0.26);
   gantry::printf("%s %.3s %.*s %6s|%s\n", "größe 内核", unended, 2, unended, "ab",
                  static_cast<const char*>(nullptr));

@@ -65,7 +65,7 @@ CONFORMANCE_TEST("printf formats as C's does, and survives a wrong format", "[se
           }) == "plain 100%\n"
                 "-1 7 4294967295 ff 010 q 44 4464\n"
                 "-1099511627776 18446744073709551615 4 +0042|7   |\n"
-                "1.500000 2.26 1.000000e+100 0.0001     -3.142\n"
+                "1.500000 2.26 1.000000e+100 0.0001     -3.242\n"
                 "   1|2  |0.3\n"
                 "größe 内核 zzz zz     ab|(null)\n"
                 "2 3.000000 (not a string) %n %d %\n");
@@ -97,12 +97,13 @@ CONFORMANCE_TEST("Batched launches and graphs print in order, also after a pause
   }
   for (int round = 0; round < 12; ++round) {
     if (round % 4 == 3) std::this_thread::sleep_for(20ms);
-    CHECK(output_of([&] {
-            if (round >= 7) graph.replay(queue);
-            else
-              for (uint32_t salt = 0; salt < 20; ++salt) queue.launch(kernel, single, salt);
-            queue.record().wait();
-          }) == expected);
+    const std::string text = output_of([&] {
+      if (round >= 7) graph.replay(queue);
+      else
+        for (uint32_t salt = 0; salt < 20; ++salt) queue.launch(kernel, single, salt);
+      queue.record().wait();
+    });
+    CHECK(text == expected);
   }
 }
 

@@ -83,6 +83,7 @@ GANTRY_OUT_OF_LINE GANTRY_DEVICE void fail_assertion(const char* condition, cons
 template <class... Arguments> GANTRY_DEVICE int printf(const char* format, Arguments... arguments) {
   using Tag = detail::Later<Arguments...>::Type;
   [[maybe_unused]] constexpr bool has_text = (detail::is_text<Arguments> || ...);
+  // NOLINTNEXTLINE(misc-const-correctness): arguments change it.
   [[maybe_unused]] detail::Format cursor{format, false, false, 0};
   const detail::Part parts[] = {detail::text_part(format),
                                 detail::print_part<has_text>(cursor, arguments)...};
