@@ -261,10 +261,16 @@ void Server::close(llvm::function_ref<void()> unload) {
   });
   should_stop_ = false;
   std::thread thread;
+  std::atomic<bool> has_begun = false;
   static_cast<void>(catching([&] {
-    thread = std::thread([this] { serve_until_stopped(); });
+    thread = std::thread([&] {
+      has_begun = true;
+      serve_until_stopped();
+    });
     return GANTRY_OK;
   }));
+  // On Windows, no thread can start while a library's destructors run.
+  poll([&] { return has_begun || !thread.joinable(); });
   unload();
   should_stop_ = true;
   if (thread.joinable()) thread.join();
