@@ -24,7 +24,7 @@ endif()
 # Kernels that wait for each other need a thread each, and one build serves every group size.
 set(settings ZE_ENABLE_ALT_DRIVERS=${stand_in_folder}/${driver} ZE_ENABLE_VALIDATION_LAYER=1
     ZE_ENABLE_PARAMETER_VALIDATION=1 OCL_ICD_VENDORS=${GANTRY_SPIRV_POCL}/etc/OpenCL/vendors
-    POCL_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/pocl POCL_DEVICES=cpu POCL_CPU_MAX_CU_COUNT=4
+    POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/../pocl-cache-level-zero POCL_DEVICES=cpu POCL_CPU_MAX_CU_COUNT=4
     POCL_WORK_GROUP_SPECIALIZATION=0)
 
 add_stand_in_tests(level_zero ${stand_in_folder}/${driver} ${settings})
